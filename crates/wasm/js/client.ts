@@ -1,0 +1,131 @@
+// The page's side of the worker protocol: routes each call to a worker, and replaces workers that die.
+
+import { CANCELLED, type CallOptions, Engine } from "./engine.ts";
+import type { Failure, Folder, Request, Source } from "./messages.ts";
+import { loadModule, loadPackedModule } from "./modules.ts";
+
+export type { CallOptions, Failure, Folder, Request };
+
+/** `building` occurs only in the demo, which serves the page while the SQL module still compiles. */
+export type SqlState = "idle" | "loading" | "building" | "ready" | "failed";
+
+export interface OpenOptions {
+  folder?: Folder;
+  allowLargeDownloads?: boolean;
+}
+
+const CANCEL_GRACE_MS = 400;
+
+/** A worker with the lake open in it. */
+interface Session {
+  engine: Engine;
+  opened: Promise<unknown>;
+}
+
+export class Client {
+  sqlState: SqlState = "idle";
+  onSqlState?: (state: SqlState) => void;
+  #assets: URL;
+  #readerModule: Promise<WebAssembly.Module>;
+  #sqlModule?: Promise<WebAssembly.Module>;
+  #lake?: { request: Request; source: Source };
+  #idleReader?: Engine;
+  #reader?: Session;
+  #sql?: Session;
+
+  /** Starts the reader at once. `assets` is the folder that holds the workers and their modules. */
+  constructor(assets: URL) {
+    this.#assets = assets;
+    this.#readerModule = loadModule(new URL("reader.wasm", assets));
+    this.#idleReader = this.#newReader();
+  }
+
+  /** Opens a lake in place of the open one, cancelling every call on that. Rejects with a `Failure`. */
+  open(lake: string, data: string | undefined, options: OpenOptions = {}): Promise<unknown> {
+    this.close();
+    this.#lake = { request: { op: "open", lake, data }, source: { base: document.baseURI, ...options } };
+    return this.#readerSession().opened;
+  }
+
+  /** Sends any request but `open`. Rejects with a `Failure`. */
+  async call(request: Request, options: CallOptions = {}): Promise<unknown> {
+    const send = async ({ engine, opened }: Session): Promise<unknown> => {
+      await untilAborted(opened, options.signal);
+      return engine.call(request, options);
+    };
+    if (request.op === "sql" || request.op === "sqlRows") return send(this.#sqlSession());
+    try {
+      return await send(this.#readerSession());
+    } catch (failure) {
+      if ((failure as Failure).kind === "needsSqlModule") return send(this.#sqlSession());
+      throw failure;
+    }
+  }
+
+  /** Downloads the SQL module ahead of the first query. */
+  loadSql(): Promise<WebAssembly.Module> {
+    if (!this.#sqlModule) {
+      this.#setSqlState("loading");
+      this.#sqlModule = loadPackedModule(new URL("sql.wasm.gz", this.#assets), () => this.#setSqlState("building"));
+      this.#sqlModule.then(
+        () => this.#setSqlState("ready"),
+        () => {
+          this.#sqlModule = undefined;
+          this.#setSqlState("failed");
+        },
+      );
+    }
+    return this.#sqlModule;
+  }
+
+  close(): void {
+    this.#reader?.engine.stop(CANCELLED);
+    this.#sql?.engine.stop(CANCELLED);
+    this.#lake = this.#reader = this.#sql = undefined;
+  }
+
+  #setSqlState(state: SqlState): void {
+    this.sqlState = state;
+    this.onSqlState?.(state);
+  }
+
+  #newReader(): Engine {
+    return new Engine(new URL("reader.js", this.#assets), this.#readerModule);
+  }
+
+  #openLake(): { request: Request; source: Source } {
+    if (!this.#lake) throw { kind: "other", message: "No lake is open." } satisfies Failure;
+    return this.#lake;
+  }
+
+  #readerSession(): Session {
+    if (!this.#reader || this.#reader.engine.ended) {
+      const { request, source } = this.#openLake();
+      const engine = this.#idleReader ?? this.#newReader();
+      this.#idleReader = undefined;
+      this.#reader = { engine, opened: engine.call(request, {}, source) };
+    }
+    return this.#reader;
+  }
+
+  #sqlSession(): Session {
+    if (!this.#sql || this.#sql.engine.ended) {
+      const { request, source } = this.#openLake();
+      const engine = new Engine(new URL("sql.js", this.#assets), this.loadSql(), CANCEL_GRACE_MS);
+      const opened = this.call({ op: "export" }).then((copy) =>
+        engine.call(request, {}, { ...source, catalog: copy as Uint8Array }),
+      );
+      opened.catch((failure: Failure) => engine.stop(failure));
+      this.#sql = { engine, opened };
+    }
+    return this.#sql;
+  }
+}
+
+function untilAborted(work: Promise<unknown>, signal?: AbortSignal): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(CANCELLED);
+    signal?.addEventListener("abort", abort);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", abort));
+  });
+}

@@ -1,0 +1,50 @@
+// The worker's entry point, bundled once around each wasm module.
+
+import init, { Session } from "lakeglass:worker-module";
+import type { Failure, FromWorker, ToWorker } from "./messages.ts";
+
+const send = (message: FromWorker): void => postMessage(message);
+
+// A panic or a failed allocation traps, and leaves the module's memory in no state to go on with.
+let lastPanic: string | undefined;
+const crash = (cause: unknown): void => send({ crashed: lastPanic ?? String(cause) });
+addEventListener("unhandledrejection", (event) => crash(event.reason));
+addEventListener("error", (event) => {
+  event.preventDefault();
+  crash(event.message);
+});
+
+/** The catalog's download, begun while the module is still on its way. The transport claims it by URL. */
+const headStarts = new Map<string, Promise<Response>>();
+
+function beginDownload(lake: string, base: string): void {
+  const url = URL.parse(lake, base)?.href;
+  if (!url?.startsWith("http")) return;
+  const response = fetch(url, { cache: "no-cache" });
+  response.catch(() => {});
+  headStarts.set(url, response);
+}
+
+let start: (module: WebAssembly.Module) => void;
+const session = new Promise<WebAssembly.Module>((resolve) => {
+  start = resolve;
+}).then(async (module) => {
+  await init({ module_or_path: module });
+  return new Session(headStarts, (message: string) => {
+    lastPanic = message;
+  });
+});
+
+addEventListener("message", async ({ data: message }: MessageEvent<ToWorker>) => {
+  if ("module" in message) return start(message.module);
+  if ("cancel" in message) return (await session).cancel(message.cancel);
+  const { id, request, source } = message;
+  if (source && !source.folder && !source.catalog) beginDownload(String(request.lake), source.base);
+  try {
+    const reply = await (await session).call(id, request, source, (progress: unknown) => send({ id, progress }));
+    send({ id, reply });
+  } catch (thrown) {
+    if (thrown instanceof Error) crash(thrown);
+    else send({ id, failure: thrown as Failure });
+  }
+});
