@@ -1,0 +1,60 @@
+-- NULLs sort last in both directions
+SELECT i FROM numbers ORDER BY i;
+SELECT i FROM numbers ORDER BY i DESC;
+SELECT i FROM numbers ORDER BY i NULLS FIRST;
+SELECT i FROM numbers ORDER BY i DESC NULLS FIRST;
+SELECT amount FROM orders ORDER BY amount DESC LIMIT 3;
+SELECT country, signup FROM customers ORDER BY country DESC, signup DESC;
+SELECT id, row_number() OVER (ORDER BY i DESC, id) AS v FROM numbers;
+SELECT list(i ORDER BY i DESC) AS a, first(i ORDER BY i DESC) AS b FROM numbers;
+
+-- Three-valued logic
+SELECT NULL = NULL AS a, NULL AND false AS b, NULL OR true AS c, NOT NULL AS d, NULL + 1 AS e;
+SELECT 1 IN (2, NULL) AS a, 1 IN (1, NULL) AS b, 1 NOT IN (2, NULL) AS c;
+SELECT id FROM customers WHERE country <> 'NO';
+SELECT id FROM customers WHERE country NOT IN ('NO', NULL);
+SELECT id FROM customers WHERE id NOT IN (SELECT customer_id FROM orders);
+SELECT id FROM customers WHERE id NOT IN (SELECT customer_id FROM orders WHERE customer_id IS NOT NULL);
+SELECT id FROM customers WHERE country IS DISTINCT FROM 'NO';
+SELECT id, vip IS TRUE AS a, vip IS NOT FALSE AS b, vip IS NULL AS c, NOT vip AS d FROM customers;
+SELECT id FROM customers WHERE email NOTNULL;
+SELECT id, i = i AS a, i * 0 AS b, i - i AS c, i > 0 OR i <= 0 AS e FROM numbers;
+SELECT id, ifnull(country, '??') AS a, nullif(country, 'NO') AS b, coalesce(nullif(email, ''), 'none') AS c FROM customers;
+SELECT id, if(vip, 'yes', 'no') AS a, CASE country WHEN NULL THEN 1 WHEN 'NO' THEN 2 END AS b FROM customers;
+SELECT id, i BETWEEN NULL AND 5 AS a, i NOT BETWEEN 0 AND 7 AS b FROM numbers;
+SELECT NULL AS v;
+SELECT country, count(*) AS n FROM customers GROUP BY country;
+SELECT count(*) AS n FROM customers a JOIN customers b ON a.country IS NOT DISTINCT FROM b.country;
+
+-- NaN is one value, above all others, and -0 equals 0
+SELECT id FROM floats ORDER BY x, id;
+SELECT id FROM floats ORDER BY x DESC, id;
+SELECT id FROM floats ORDER BY x, id LIMIT 4;
+SELECT id FROM floats WHERE x = 0;
+SELECT id FROM floats WHERE x < 0;
+SELECT id FROM floats WHERE x >= 0;
+SELECT id FROM floats WHERE x <> 0;
+SELECT id FROM floats WHERE x > 1e308;
+SELECT id FROM floats WHERE x = 'nan'::DOUBLE;
+SELECT id FROM floats WHERE x IN (0, 1.5);
+SELECT id FROM floats WHERE x IN (0, 1, 2, 3, 4, 'nan'::DOUBLE);
+SELECT id FROM floats WHERE x BETWEEN 0 AND 2;
+SELECT id FROM floats WHERE x IN (SELECT -x FROM floats);
+SELECT id, x = x AS a, x = -x AS b, x IS DISTINCT FROM -x AS c FROM floats;
+SELECT id, isnan(x) AS a, isinf(x) AS b, isfinite(x) AS c FROM floats;
+SELECT id, nullif(x, 0) AS a, CASE x WHEN 0 THEN 'zero' END AS b FROM floats;
+SELECT id, greatest(x, 1) AS a, least(x, 1) AS b FROM floats;
+SELECT id, x * 0 AS a, x - x AS b, 1 / x AS c FROM floats;
+SELECT 0 / 0 > 1 AS a, 0 / 0 = 'nan'::DOUBLE AS b, -0.0::DOUBLE = 0 AS c;
+SELECT x, count(*) AS n FROM floats GROUP BY x;
+SELECT DISTINCT x FROM floats;
+SELECT count(DISTINCT x) AS v FROM floats;
+SELECT min(x) AS a, max(x) AS b, sum(x) AS c, avg(x) AS d FROM floats;
+SELECT id % 2 AS k, min(x) AS a, max(x) AS b FROM floats GROUP BY k;
+SELECT min(x) AS a, max(x) AS b FROM floats WHERE isfinite(x);
+SELECT a.id AS l, b.id AS r FROM floats a JOIN floats b ON a.x = b.x;
+SELECT a.id AS l, b.id AS r FROM floats a JOIN floats b USING (x);
+SELECT id, dense_rank() OVER (ORDER BY x) AS a, count(*) OVER (PARTITION BY x) AS b FROM floats;
+SELECT x FROM floats WHERE id IN (1, 3) INTERSECT SELECT x FROM floats WHERE id IN (2, 4);
+SELECT x FROM floats WHERE id IN (1, 3) UNION SELECT x FROM floats WHERE id IN (2, 4);
+SELECT id, round(x, 1) AS a, sign(x) AS b FROM floats;
