@@ -12,7 +12,7 @@ use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Run only the measurements whose names match, such as `first-rows|cli/disk`
+    /// Run only the measurements whose names match, such as `first-rows|cli-disk/events`
     #[arg(long, value_name = "REGEX", default_value = "")]
     only: String,
     /// Runs to take the median of

@@ -94,7 +94,7 @@ impl<'a> Site<'a> {
 
     fn add_page(&self, page: &Module) -> Result<()> {
         let alias = format!("--alias:lakeglass:page-module={}", page.glue().display());
-        self.add_script("page.js", self.esbuild("web/js/page.ts --format=esm --external:./editor.js").arg(alias))?;
+        self.add_script("page.js", self.esbuild("web/js/page.ts --format=esm").arg(alias))?;
         self.add_script("editor.js", &mut self.esbuild("web/js/editor.ts --format=esm"))?;
         self.add_module(page)
     }

@@ -1,0 +1,90 @@
+// Visits to the site in Chromium, each with an empty cache.
+
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { buildSync } from "esbuild";
+import { chromium, type Page } from "playwright-core";
+import type { Row } from "./answers.ts";
+import { catalogUrl, host, type Link, type Logged, readLog, startLog } from "./host.ts";
+import { options } from "./options.ts";
+
+const PATIENCE_MS = 600_000;
+
+/** The flags that the peer is measured with. */
+const FLAGS = [
+  "--headless",
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+];
+
+const probe = buildSync({ entryPoints: [join(import.meta.dirname, "probe.ts")], bundle: true, write: false });
+export const browser = await chromium.launch({ executablePath: options.chromium, args: FLAGS });
+
+async function newPage(): Promise<Page> {
+  const page = await browser.newPage();
+  await page.addInitScript(probe.outputFiles[0]?.text ?? "");
+  return page;
+}
+
+/** Closing the page is what ends a script that never answers. */
+async function patiently<T>(page: Page, work: Promise<T>): Promise<T> {
+  const timer = setTimeout(() => page.close({ reason: `no answer in ${PATIENCE_MS / 1000} s` }), PATIENCE_MS);
+  return work.finally(() => clearTimeout(timer));
+}
+
+export interface Visit {
+  /** From navigation to the first rows painted. */
+  ms: number;
+  rows: Row[];
+  log: Logged[];
+  /** The requests that began before there were rows to paint. */
+  logBeforeRows: Logged[];
+}
+
+/** Follows a link to `lake`, and reads its grid: all of it, or about `limit` rows. */
+export async function visit(link: Link, lake: string, state: Record<string, string>, limit = Infinity): Promise<Visit> {
+  const pairs = Object.entries({ lake: catalogUrl(lake), ...state });
+  const fragment = pairs.map(([key, value]) => `${key}=${encodeURIComponent(value)}`).join("&");
+  const page = await newPage();
+  try {
+    const logStart = startLog(link);
+    await page.goto(`${host.url}/index.html#${fragment}`, { waitUntil: "commit" });
+    const { ms, arrivedAt } = await patiently(
+      page,
+      page.evaluate(() => window.probe.firstRows),
+    );
+    const rows = await patiently(
+      page,
+      page.evaluate((limit) => window.probe.readGrid(limit), limit),
+    );
+    const log = readLog();
+    return { ms, rows, log, logBeforeRows: log.filter((request) => logStart + request.at < arrivedAt) };
+  } finally {
+    await page.close();
+  }
+}
+
+export type Query = (sql: string) => Promise<{ ms: number; rows: Row[] }>;
+
+/** Opens `lake` in the site's workers, which keep their caches from one query to the next. */
+export async function openWorkers(lake: string): Promise<Query> {
+  const page = await newPage();
+  // Any document of the site's origin will do, and this one starts nothing.
+  await page.goto(`${host.url}/__counters`);
+  const assets = `${host.url}/assets/${readdirSync(join(options.site, "assets"))[0]}/`;
+  const where = { assets, catalog: catalogUrl(lake) };
+  const at = await patiently(
+    page,
+    page.evaluate((where) => window.probe.openWorkers(where.assets, where.catalog), where),
+  );
+  return (sql) =>
+    patiently(
+      page,
+      page.evaluate(({ sql, at }) => window.probe.queryWorkers(sql, at), { sql, at }),
+    );
+}

@@ -1,0 +1,19 @@
+// Queries through `lakeglass sql`.
+
+import { join } from "node:path";
+import { parse } from "csv-parse/sync";
+import type { Row } from "./answers.ts";
+import { options } from "./options.ts";
+import { output } from "./programs.ts";
+
+export const catalogPath = (lake: string): string => join(options.lakes, lake, "catalog.sqlite");
+
+/** The time is the whole process's. */
+export async function queryCli(catalog: string, sql: string): Promise<{ ms: number; rows: Row[] }> {
+  const start = performance.now();
+  const csv = await output(options.bin, ["sql", catalog, sql, "--format", "csv"]);
+  const ms = performance.now() - start;
+  // These lakes hold no empty text, so an empty field is NULL.
+  const rows = parse(csv, { from: 2 }).map((row) => row.map((value) => value || null));
+  return { ms, rows };
+}

@@ -1,0 +1,25 @@
+// The benchmark: prints Markdown tables, and fails on a wrong answer or an error. A missed target is only marked.
+
+import { availableParallelism, cpus } from "node:os";
+import { browser } from "./browser.ts";
+import { host } from "./host.ts";
+import { attempted, failures } from "./measure.ts";
+import { options } from "./options.ts";
+import { firstRows } from "./suites/first-rows.ts";
+import { recordedScenarios } from "./suites/scenarios.ts";
+import { tpch } from "./suites/tpch.ts";
+
+try {
+  const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}`;
+  console.log(`Chromium ${browser.version()} on ${machine}. Times are the median of ${options.runs}.`);
+  await firstRows();
+  await recordedScenarios();
+  await tpch();
+} finally {
+  await browser.close();
+  host.close();
+}
+
+if (attempted.length === 0) failures.push(`No measurement's name matches ${options.only}.`);
+for (const failure of failures) console.log(`\n**FAILED** ${failure}`);
+process.exitCode = failures.length > 0 ? 1 : 0;
