@@ -5,6 +5,8 @@ from itertools import count
 from random import Random
 from typing import Any
 
+import duckdb
+
 from tests.fixtures import duck
 from tests.interop.model import TYPES, Row, Table, literal, untyped_literal
 
@@ -47,8 +49,8 @@ class History:
             self.record()
 
     def run(self, sql: str) -> None:
-        self.script.append(sql)
         duck.run_script(self.db, sql)
+        self.script.append(sql)
 
     def record(self) -> None:
         self.snapshots = {
@@ -166,9 +168,12 @@ class History:
         self.run("CALL ducklake_merge_adjacent_files('lake')")
 
     def rewrite(self) -> None:
-        # DuckDB 1.5.5 fails to commit a rewrite of a table that has inlined floats.
-        if not {"FLOAT", "DOUBLE"} & set(self.table.columns.values()):
+        try:
             self.run("CALL ducklake_rewrite_data_files('lake', 't', delete_threshold => 0.1)")
+        except duckdb.TransactionException as error:
+            # DuckDB 1.5.5 cannot commit a rewrite while inlined rows hold floats or have an older schema.
+            if "inlined-data aggregates" not in str(error):
+                raise
 
     def expire(self) -> None:
         if older := list(self.snapshots)[:-1]:

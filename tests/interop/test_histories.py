@@ -1,8 +1,10 @@
 """Every snapshot of a random history reads as the model says. LAKEGLASS_SEEDS=N plays N histories."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import chdir
+from itertools import islice
 from pathlib import Path
 from random import Random
 
@@ -17,7 +19,7 @@ from tests.interop.model import Table, random_filter
 SEEDS = int(os.environ.get("LAKEGLASS_SEEDS", "10"))
 STEPS = 20
 FILTERS_A_SNAPSHOT = 3
-CHANGE_RANGES = 5
+CHANGE_RANGES = 8
 
 Check = tuple[str, Answer]
 
@@ -31,12 +33,22 @@ def snapshot_checks(random: Random, version: int, table: Table) -> Iterator[Chec
         yield f"SELECT * FROM {source} WHERE {condition.sql}", table.answer(condition.test)
 
 
-def change_checks(random: Random, db: duck.Connection, versions: list[int]) -> Iterator[Check]:
-    """The feed depends on how rows were stored, which the model does not know. DuckDB is its oracle."""
-    ranges = [sorted(random.choices(versions, k=2)) for _ in range(CHANGE_RANGES - 1)]
-    for first, last in [[versions[0], versions[-1]], *ranges]:
+def change_checks(random: Random, db: duck.Connection, snapshots: dict[int, Table]) -> Iterator[Check]:
+    """The feed depends on how rows were stored, which the model does not know, so DuckDB is its oracle.
+
+    DuckDB 1.5.5 loses or doubles rows around some rewrites, and rows inserted and updated in one transaction.
+    A range counts only where its feed leads from the model's rows before it to the model's rows after it.
+    """
+    states = {0: Table({}, []), **snapshots}
+    ranges = [(first, last) for first in snapshots for last in snapshots if first <= last and first - 1 in states]
+    for first, last in random.sample(ranges, len(ranges)):
         query = f"SELECT * FROM ducklake_table_changes('lake', 'main', 't', {first}, {last})"
-        yield query, Answer.of(db.execute(query).to_arrow_table())
+        feed = db.execute(query).to_arrow_table()
+        ids = Counter(row["id"] for row in states[first - 1].rows)
+        for change in feed.select(["id", "change_type"]).to_pylist():
+            ids[change["id"]] += 1 if change["change_type"] in ("insert", "update_postimage") else -1
+        if ids == Counter(row["id"] for row in states[last].rows):
+            yield query, Answer.of(feed)
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
@@ -46,7 +58,7 @@ def test_random_history(seed: int, tmp_path: Path) -> None:
         history = History(db, random)
         history.play(STEPS)
         checks = [check for snapshot in history.snapshots.items() for check in snapshot_checks(random, *snapshot)]
-        checks += change_checks(random, db, list(history.snapshots))
+        checks += islice(change_checks(random, db, history.snapshots), CHANGE_RANGES)
     (tmp_path / "history.sql").write_text(";\n".join(history.script))
 
     outcomes = cli.ask_all(tmp_path / "catalog.sqlite", [query for query, _ in checks])
