@@ -1,0 +1,5 @@
+// What wasm-bindgen generates from this folder's crate. The site's build points this name at that output.
+declare module "lakeglass:page-module" {
+  export default function init(options: { module_or_path: URL }): Promise<unknown>;
+  export function start(host: object): void;
+}

@@ -1,0 +1,85 @@
+// The page's entry point. It sets the worker going, then hands the page to Rust.
+
+import init, { start } from "lakeglass:page-module";
+import { Client, type Request, type SqlState } from "../../crates/wasm/js/client.ts";
+import type { Editor } from "./editor.ts";
+import { type LocalFolder, readFolder } from "./folder.ts";
+import { restoreTheme, toggleTheme } from "./theme.ts";
+
+const assets = new URL(".", import.meta.url);
+const client = new Client(assets);
+const preset = document.querySelector<HTMLMetaElement>("meta[name=lakeglass-link]")?.content ?? "";
+
+function loadEditor(): Promise<typeof import("./editor.ts")> {
+  return import(new URL("editor.js", assets).href);
+}
+
+/** Failures are left to the first use of each, which tries again. */
+function prepareSql(): void {
+  client.loadSql().catch(() => {});
+  loadEditor().catch(() => {});
+}
+
+/** Opens the link's lake without waiting for the page's module. A guess: Rust reads the link in full. */
+function openEarly(): { lake: string; data?: string; opened: Promise<unknown> } | undefined {
+  const fragment = location.hash.slice(1);
+  const link = new URLSearchParams(/(^|&)(lake|folder)=[^&]/.test(fragment) ? fragment : `${fragment}&${preset}`);
+  const lake = link.get("lake");
+  if (!lake) return undefined;
+  const data = link.get("data") || undefined;
+  const opened = client.open(lake, data);
+  opened.catch(() => {});
+  if (link.has("sql")) prepareSql();
+  return { lake, data, opened };
+}
+
+let early = openEarly();
+
+/** What Rust needs from JavaScript. `src/browser/mod.rs` declares the same members. */
+const host = {
+  /** The link to use when the URL names no lake. */
+  preset,
+  open(lake: string, data: string | undefined, folder: LocalFolder | undefined, allowLargeDownloads: boolean) {
+    const guess = early;
+    early = undefined;
+    if (guess?.lake === lake && guess.data === data) return guess.opened;
+    return client.open(lake, data, { folder: folder?.files, allowLargeDownloads });
+  },
+  close(): void {
+    early = undefined;
+    client.close();
+  },
+  call(request: Request, signal: AbortSignal, onProgress?: (progress: unknown) => void): Promise<unknown> {
+    return client.call(request, { signal, onProgress });
+  },
+  prepareSql,
+  watchSqlState(listener: (state: SqlState) => void): void {
+    client.onSqlState = listener;
+    listener(client.sqlState);
+  },
+  async createEditor(parent: Element, onChange: (text: string) => void, onRun: () => void): Promise<Editor> {
+    const { Editor } = await loadEditor();
+    return new Editor(parent, onChange, onRun);
+  },
+  readFolder,
+  toggleTheme,
+  copy(text: string): void {
+    // Pages on plain HTTP have no clipboard, so the user gets the text to copy by hand.
+    Promise.resolve()
+      .then(() => navigator.clipboard.writeText(text))
+      .catch(() => prompt("Copy this:", text));
+  },
+};
+
+restoreTheme();
+const splash = document.getElementById("splash");
+init({ module_or_path: new URL("page.wasm", assets) }).then(
+  () => {
+    splash?.remove();
+    start(host);
+  },
+  (cause: unknown) => {
+    const textContent = `lakeglass could not start: ${cause}. Check the connection, and reload the page.`;
+    splash?.append(Object.assign(document.createElement("p"), { role: "alert", textContent }));
+  },
+);

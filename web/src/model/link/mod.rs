@@ -1,0 +1,143 @@
+//! The URL's fragment, which holds all of the page's state.
+
+mod escape;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+
+use lakeglass_protocol::{Filter, Operator};
+
+use super::words::{OPERATORS, takes_value, wording};
+use escape::{decode, encode, is_form_encoded};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Link {
+    pub origin: Option<Origin>,
+    pub data: Option<String>,
+    pub table: Option<String>,
+    /// A version or a timestamp. `None` is the latest snapshot.
+    pub at: Option<String>,
+    pub filters: Vec<Filter>,
+    /// Kept to be reported: dropping one would show rows that the link meant to hide.
+    pub malformed_filters: Vec<String>,
+    /// Present, even if empty, while the editor is shown.
+    pub sql: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Origin {
+    Url(String),
+    /// The name of a local folder. Its files are not in the link, so a reload has to ask for them.
+    Folder(String),
+}
+
+impl Link {
+    /// Reads a fragment that was typed by hand, percent-encoded or form-encoded.
+    pub fn parse(fragment: &str) -> Self {
+        let mut link = Self::default();
+        for (key, raw) in fields(fragment) {
+            let spaced = if is_form_encoded(key, &raw) { raw.replace('+', " ") } else { raw };
+            let value = decode(&spaced);
+            match key {
+                "sql" => link.sql = Some(value),
+                _ if value.is_empty() => {}
+                "lake" => link.origin = Some(Origin::Url(value)),
+                "folder" => link.origin = Some(Origin::Folder(value)),
+                "data" => link.data = Some(value),
+                "table" => link.table = Some(value),
+                "at" => link.at = Some(value),
+                "filter" => match parse_filter(&spaced, &value) {
+                    Some(filter) => link.filters.push(filter),
+                    None => link.malformed_filters.push(value),
+                },
+                _ => {}
+            }
+        }
+        link
+    }
+
+    /// As [`Link::parse`], on top of the site's own `preset` if the fragment names no lake.
+    pub fn parse_with_preset(fragment: &str, preset: &str) -> Self {
+        match Self::parse(fragment) {
+            Self { origin: None, .. } => Self::parse(&format!("{preset}&{}", fragment.trim_start_matches('#'))),
+            link => link,
+        }
+    }
+
+    pub fn to_lake(origin: Origin) -> Self {
+        Self { origin: Some(origin), ..Self::default() }
+    }
+
+    /// The rows of another table, in the same lake at the same snapshot.
+    pub fn to_table(&self, id: Option<&str>) -> Self {
+        Self {
+            origin: self.origin.clone(),
+            data: self.data.clone(),
+            at: self.at.clone(),
+            table: id.map(str::to_owned),
+            ..Self::default()
+        }
+    }
+}
+
+impl fmt::Display for Link {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let mut fields = Vec::new();
+        let mut add = |key: &str, value: String| fields.push(format!("{key}={value}"));
+        match &self.origin {
+            Some(Origin::Url(url)) => add("lake", encode(url)),
+            Some(Origin::Folder(name)) => add("folder", encode(name)),
+            None => {}
+        }
+        for (key, value) in [("data", &self.data), ("table", &self.table), ("at", &self.at)] {
+            value.iter().for_each(|value| add(key, encode(value)));
+        }
+        self.filters.iter().for_each(|filter| add("filter", write_filter(filter)));
+        self.malformed_filters.iter().for_each(|text| add("filter", encode(text)));
+        self.sql.iter().for_each(|text| add("sql", encode(text)));
+        write!(out, "#{}", fields.join("&"))
+    }
+}
+
+/// Splits at `&`, except where someone left one unescaped in a value.
+fn fields(fragment: &str) -> Vec<(&str, String)> {
+    const KEYS: [&str; 8] = ["lake", "folder", "data", "table", "at", "filter", "diff", "sql"];
+    let mut fields: Vec<(&str, String)> = Vec::new();
+    for piece in fragment.trim_start_matches('#').split('&').filter(|piece| !piece.is_empty()) {
+        let field =
+            piece.split_once('=').filter(|(key, _)| key.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_'));
+        let in_query_string = matches!(fields.last(), Some(("lake" | "data", url)) if url.contains('?'));
+        match (field, fields.last_mut()) {
+            (Some((key, value)), _) if KEYS.contains(&key) || !in_query_string => fields.push((key, value.to_owned())),
+            (_, Some((_, value))) => value.extend(["&", piece]),
+            (_, None) => {}
+        }
+    }
+    fields
+}
+
+/// Escaped colons belong to the column or the value, unless the separators were escaped too.
+fn parse_filter(raw: &str, decoded: &str) -> Option<Filter> {
+    match split_filter(raw) {
+        Some((column, op, value)) => Some(Filter { column: decode(column), op, value: decode(value) }),
+        None => {
+            split_filter(decoded).map(|(column, op, value)| Filter { column: column.into(), op, value: value.into() })
+        }
+    }
+}
+
+/// Splits at the first operator between colons.
+fn split_filter(text: &str) -> Option<(&str, Operator, &str)> {
+    text.match_indices(':').find_map(|(colon, _)| {
+        let rest = &text[colon + 1..];
+        let (name, value) = rest.split_once(':').map_or((rest, None), |(name, value)| (name, Some(value)));
+        let op = OPERATORS.into_iter().find(|&op| wording(op).in_link == name)?;
+        Some((&text[..colon], op, if takes_value(op) { value? } else { "" }))
+    })
+}
+
+fn write_filter(Filter { column, op, value }: &Filter) -> String {
+    let head = format!("{}:{}", encode(column).replace(':', "%3A"), wording(*op).in_link);
+    if takes_value(*op) { format!("{head}:{}", encode(value)) } else { head }
+}

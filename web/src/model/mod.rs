@@ -1,0 +1,8 @@
+//! The page's logic that needs no browser.
+
+pub mod columns;
+pub mod link;
+pub mod sheet;
+pub mod subject;
+pub mod viewport;
+pub mod words;

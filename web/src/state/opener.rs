@@ -1,0 +1,84 @@
+//! Keeps the lake that the link names open in the worker.
+
+use lakeglass_protocol::{Failure, Lake};
+use leptos::prelude::*;
+
+use super::{Entry, Route};
+use crate::browser::job::Job;
+use crate::browser::{Folder, host, worker};
+use crate::model::link::{Link, Origin};
+
+#[derive(Clone, Copy)]
+pub struct Opener {
+    pub status: RwSignal<Status>,
+    route: Route,
+    folder: StoredValue<Option<Folder>, LocalStorage>,
+    /// The one lake for which the user has agreed to large downloads.
+    trusted: StoredValue<Option<Origin>>,
+    reopening: Trigger,
+}
+
+#[derive(Clone)]
+pub enum Status {
+    Closed,
+    Opening,
+    Open(Box<Lake>),
+    Failed(Failure),
+}
+
+impl Opener {
+    pub fn new(route: Route) -> Self {
+        let place = Memo::new(move |_| route.link.with(|link| (link.origin.clone(), link.data.clone())));
+        let opener = Self {
+            status: RwSignal::new(if place.read_untracked().0.is_some() { Status::Opening } else { Status::Closed }),
+            route,
+            folder: StoredValue::new_local(None),
+            trusted: StoredValue::new(None),
+            reopening: Trigger::new(),
+        };
+        let job = Job::new();
+        Effect::new(move || {
+            opener.reopening.track();
+            let (origin, data) = place.get();
+            let allow_large = *opener.trusted.read_value() == origin;
+            let (lake, folder) = match (origin, opener.folder.get_value()) {
+                (Some(Origin::Url(url)), _) => (url, None),
+                (Some(Origin::Folder(name)), Some(folder)) if folder.name() == name => (String::new(), Some(folder)),
+                _ => {
+                    job.stop();
+                    host().close();
+                    return opener.status.set(Status::Closed);
+                }
+            };
+            opener.status.set(Status::Opening);
+            job.start(async move {
+                let opened = worker::open(&lake, data.as_deref(), folder, allow_large).await;
+                opener.status.set(opened.map_or_else(Status::Failed, |lake| Status::Open(Box::new(lake))));
+            });
+        });
+        opener
+    }
+
+    pub fn reopen(self) {
+        self.reopening.notify();
+    }
+
+    /// If the link already names this lake, the rest of the link still applies.
+    pub fn open_origin(self, origin: Origin) {
+        if self.route.link.read_untracked().origin.as_ref() != Some(&origin) {
+            self.route.go(Link::to_lake(origin), Entry::Own);
+        }
+        self.reopen();
+    }
+
+    pub fn open_folder(self, folder: Folder) {
+        let origin = Origin::Folder(folder.name());
+        self.folder.set_value(Some(folder));
+        self.open_origin(origin);
+    }
+
+    pub fn allow_large_downloads(self) {
+        self.trusted.set_value(self.route.link.read_untracked().origin.clone());
+        self.reopen();
+    }
+}

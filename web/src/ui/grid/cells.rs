@@ -1,0 +1,94 @@
+//! The grid's markup. It holds no signals or listeners, so a repaint only patches text in place.
+
+use std::ops::Range;
+
+use lakeglass_protocol::{Column, Filter, Kind};
+use leptos::prelude::*;
+
+use super::Cell;
+use crate::model::columns::Layout;
+use crate::model::sheet::Row;
+use crate::model::words::{clipped, grouped};
+use crate::ui::icons::{FILTER, icon};
+use crate::ui::sidebar::describe;
+
+/// ARIA counts from 1, and the header and the row numbers come first.
+pub const FIRST_INDEX: u64 = 2;
+/// More than the widest column shows. The inspector has the rest.
+const DRAWN_CHARACTERS: usize = 300;
+
+pub fn id(cell: Cell) -> String {
+    format!("cell-{}-{}", cell.row, cell.column)
+}
+
+/// `filters` is `None` where there can be none.
+pub fn header(layout: &Layout, drawn: Range<usize>, filters: Option<&Vec<Filter>>) -> AnyView {
+    let heading = |index: usize| {
+        let column = &layout.columns[index];
+        let filtering = match filters {
+            Some(filters) if filters.iter().any(|filter| filter.column == column.name) => " filterable filtered",
+            Some(_) => " filterable",
+            None => "",
+        };
+        view! {
+            <div
+                role="columnheader"
+                class=format!("{}{filtering}", alignment(column))
+                aria-colindex=(index as u64 + FIRST_INDEX).to_string()
+                aria-label=column.name.clone()
+                title=describe(column)
+                data-type=column.type_name.clone()
+            >
+                <span>{column.name.clone()}</span>
+                {icon(FILTER)}
+            </div>
+        }
+    };
+    view! {
+        <div class="header" role="row" aria-rowindex="1">
+            <div class="gutter" aria-hidden="true"></div>
+            {drawn.map(heading).collect::<Vec<_>>()}
+        </div>
+    }
+    .into_any()
+}
+
+pub fn row(index: u64, values: Option<&Row>, layout: &Layout, drawn: Range<usize>, cursor: Cell) -> AnyView {
+    let number = grouped(index + 1);
+    let Some(values) = values else {
+        return view! {
+            <div class="absent" aria-hidden="true">
+                <div class="gutter">{number}</div>
+                {drawn.map(|_| view! { <div></div> }).collect::<Vec<_>>()}
+            </div>
+        }
+        .into_any();
+    };
+    let cell = |column: usize| {
+        let value = values.get(column).and_then(Option::as_deref);
+        let is_cursor = cursor == Cell { row: index, column };
+        let class = [alignment(&layout.columns[column]), if value.is_none() { " null" } else { "" }].concat();
+        view! {
+            <div
+                role="gridcell"
+                id=is_cursor.then(|| id(cursor))
+                class=class
+                aria-colindex=(column as u64 + FIRST_INDEX).to_string()
+                aria-description=value.is_none().then_some("No value")
+            >
+                {value.map_or("NULL", |text| clipped(text, DRAWN_CHARACTERS)).to_owned()}
+            </div>
+        }
+    };
+    view! {
+        <div role="row" aria-rowindex=(index + FIRST_INDEX).to_string()>
+            <div class="gutter" role="rowheader" aria-colindex="1">{number}</div>
+            {drawn.map(cell).collect::<Vec<_>>()}
+        </div>
+    }
+    .into_any()
+}
+
+fn alignment(column: &Column) -> &'static str {
+    if column.kind == Kind::Number { "number" } else { "text" }
+}

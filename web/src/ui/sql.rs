@@ -1,0 +1,126 @@
+//! The SQL editor and its controls.
+
+use lakeglass_protocol::Failure;
+use leptos::html::Div;
+use leptos::prelude::*;
+
+use super::button::button;
+use super::filters::go_to_row;
+use super::icons::{CODE, PLAY, STOP};
+use super::notices::{empty_state, failure_notice, nothing};
+use crate::browser::editor::Editor;
+use crate::browser::job::Job;
+use crate::browser::worker::SqlState;
+use crate::model::subject::quoted_name;
+use crate::state::{Explorer, Feed, Route};
+
+/// The editor's text, which enters the link only when it is run.
+#[derive(Clone, Copy)]
+pub struct Draft(pub RwSignal<DraftText>);
+
+#[derive(Default)]
+pub struct DraftText {
+    text: String,
+    /// The link's query that the text began as. Edits last for as long as the link keeps it.
+    base: String,
+}
+
+#[component]
+pub fn SqlPanel() -> impl IntoView {
+    let route = expect_context::<Route>();
+    let explorer = expect_context::<Explorer>();
+    let feed = expect_context::<Feed>();
+    let sql_state = expect_context::<RwSignal<SqlState>>();
+    let Draft(draft) = expect_context();
+    let run = move || {
+        let text = Some(draft.read_untracked().text.clone());
+        if route.link.read_untracked().sql == text {
+            explorer.retry.notify();
+        } else {
+            route.edit(|link| link.sql = text);
+        }
+    };
+
+    let node = NodeRef::<Div>::new();
+    let editor = RwSignal::new_local(None::<Result<Editor, Failure>>);
+    let job = Job::new();
+    Effect::new(move || {
+        let Some(parent) = node.get() else { return };
+        job.start(async move {
+            let created = Editor::create(&parent, move |text| draft.write().text = text, run).await;
+            // With a query already there, the arrow keys are left to the history.
+            if draft.read_untracked().text.is_empty() {
+                created.iter().for_each(Editor::focus);
+            }
+            editor.set(Some(created));
+        });
+    });
+    Effect::new(move || {
+        if let Some(text) = route.link.read().sql.as_ref().filter(|&text| *text != draft.read_untracked().base) {
+            draft.set(DraftText { text: text.clone(), base: text.clone() });
+        }
+        if let Some(Ok(editor)) = &*editor.read() {
+            let text = draft.read_untracked().text.clone();
+            editor.set_text(&text);
+        }
+    });
+    Effect::new(move || {
+        if let (Some(Ok(editor)), Some(schemas)) =
+            (&*editor.read(), explorer.moment.get().and_then(|moment| moment.schemas))
+        {
+            editor.set_schemas(&schemas);
+        }
+    });
+    Effect::new(move || {
+        if let Some(Ok(editor)) = &*editor.read() {
+            let unchanged = draft.with_untracked(|draft| draft.text == draft.base);
+            editor.mark_failure(feed.failure.read().as_ref().filter(|_| unchanged));
+        }
+    });
+
+    let module = move || match sql_state.get() {
+        SqlState::Idle | SqlState::Ready => "",
+        SqlState::Loading => "Loading the SQL module…",
+        SqlState::Building => "The SQL module is still compiling. The rest of the page works.",
+        SqlState::Failed => "The SQL module did not load. Running a query tries again.",
+    };
+    let busy = Memo::new(move |_| feed.is_busy());
+
+    view! {
+        <div node_ref=node class="editor"></div>
+        {move || Some(failure_notice(editor.read().as_ref()?.as_ref().err()?.clone(), nothing()))}
+        <div class="toolbar">
+            {button("primary", Some(PLAY), "Run", run)}
+            <kbd>{if window().navigator().platform().is_ok_and(|name| name.starts_with("Mac")) { "⌘ Enter" } else { "Ctrl Enter" }}</kbd>
+            {move || busy.get().then(|| button("", Some(STOP), "Cancel", move || feed.cancel()))}
+            <span class="module" role="status">{module}</span>
+            {go_to_row()}
+        </div>
+    }
+}
+
+/// What stands in for a result until there is a query: a few to start from.
+pub fn suggestions() -> AnyView {
+    let route = expect_context::<Route>();
+    let moment = expect_context::<Explorer>().moment.get();
+    let table = moment.as_ref().and_then(|moment| {
+        let (schema, table) = moment.table(route.link.read().table.as_deref()).filter(|(_, table)| !table.is_view)?;
+        Some((quoted_name(schema, table), moment.snapshot.version))
+    });
+    let mut queries = Vec::new();
+    if let Some((name, version)) = table {
+        queries.push(("Preview the table", format!("SELECT *\nFROM {name}\nLIMIT 100")));
+        queries.push(("Count rows at a version", format!("SELECT count(*)\nFROM {name} AT (VERSION => {version})")));
+    }
+    queries.push(("List the snapshots", "SELECT *\nFROM ducklake_snapshots('lake')".into()));
+    let offer = |(label, text): (&'static str, String)| {
+        button("", None, label, move || route.edit(|link| link.sql = Some(text.clone())))
+    };
+    let offers = queries.into_iter().map(offer).collect::<Vec<_>>();
+    empty_state(
+        CODE,
+        "Ask the lake a question".into(),
+        "Queries read the snapshot that is selected in the history.",
+        offers.into_any(),
+    )
+}

@@ -1,0 +1,143 @@
+//! An open lake: tables on the left, rows in the middle, history on the right.
+
+use lakeglass_protocol::Lake;
+use leptos::ev;
+use leptos::prelude::*;
+
+use super::aria;
+use super::filters::{FilterBar, FilterForm};
+use super::history::History;
+use super::icons::{CODE, FOLDER, HISTORY, Icon, TABLE, icon};
+use super::results::Results;
+use super::sidebar::Sidebar;
+use super::sql::{Draft, SqlPanel};
+use super::status::StatusLine;
+use super::top_bar::TopBar;
+use crate::browser::job::Job;
+use crate::browser::{closest, host, sleep};
+use crate::model::link::Link;
+use crate::model::subject::Subject;
+use crate::model::words;
+use crate::state::{Explorer, Feed, Phase, Route};
+
+/// Long enough for the first rows to be painted.
+const PAINT_MS: i32 = 100;
+
+/// A narrow screen shows one pane at a time. Each value is the class that brings its pane forward.
+const PANES: [(&str, Icon, &str); 3] =
+    [("show-tables", FOLDER, "Tables"), ("show-data", TABLE, "Data"), ("show-history", HISTORY, "History")];
+const DATA_PANE: &str = PANES[1].0;
+
+#[component]
+pub fn Workspace(lake: Lake) -> impl IntoView {
+    let route = expect_context::<Route>();
+    let explorer = Explorer::new(route, lake);
+    let feed = Feed::new(explorer);
+    provide_context(explorer);
+    provide_context(feed);
+    provide_context(Draft(RwSignal::default()));
+    provide_context(FilterForm::new());
+    prepare_sql_after_first_rows(explorer, feed);
+    step_with_arrow_keys(explorer);
+
+    let in_sql = Memo::new(move |_| route.link.read().sql.is_some());
+    let title = Memo::new(move |_| {
+        let listed = explorer.table.read().as_ref().map(|table| table.id.clone());
+        if in_sql.get() {
+            "Query".into()
+        } else {
+            listed.or(route.link.read().table.clone()).unwrap_or("No table".into())
+        }
+    });
+    Effect::new(move || {
+        let lake = explorer.lake.read_value();
+        document().set_title(&format!("{} · {} · lakeglass", title.get(), words::short_location(&lake.catalog)));
+    });
+    let comment =
+        move || explorer.table.read().as_ref().filter(|_| !in_sql.get()).and_then(|table| table.comment.clone());
+
+    let pane = RwSignal::new(DATA_PANE);
+    let pane_button = move |(class, symbol, label)| {
+        view! {
+            <button aria-pressed=move || aria(pane.get() == class) on:click=move |_| pane.set(class)>
+                {icon(symbol)}
+                {label}
+            </button>
+        }
+    };
+    let on_click = move |event: ev::MouseEvent| _ = closest(&event, "a").inspect(|_| pane.set(DATA_PANE));
+
+    view! {
+        <div class=move || format!("workspace {}", pane.get()) on:click=on_click>
+            {TopBar().into_any()}
+            {Sidebar().into_any()}
+            <main class="data">
+                <div class="title-bar">
+                    <h1>{move || title.get()}</h1>
+                    <span class="comment">{comment}</span>
+                    {mode_switch(route, in_sql)}
+                </div>
+                {move || if in_sql.get() { SqlPanel().into_any() } else { FilterBar().into_any() }}
+                {Results().into_any()}
+                {StatusLine().into_any()}
+            </main>
+            {History().into_any()}
+            <nav class="panes" aria-label="Panes">{Vec::from(PANES.map(pane_button))}</nav>
+        </div>
+    }
+}
+
+fn mode_switch(route: Route, in_sql: Memo<bool>) -> AnyView {
+    // Coming back to the editor shows the last query's result again.
+    let last_query = StoredValue::new(String::new());
+    Effect::new(move || _ = route.link.read().sql.clone().map(|text| last_query.set_value(text)));
+    let tab = move |(sql, symbol, label): (bool, Icon, &'static str)| {
+        let target = move || {
+            let link = route.link.get();
+            Link { sql: sql.then(|| link.sql.clone().unwrap_or_else(|| last_query.get_value())), ..link }.to_string()
+        };
+        view! { <a href=target aria-current=move || aria(in_sql.get() == sql)>{icon(symbol)} {label}</a> }
+    };
+    view! { <nav class="modes" aria-label="Mode">{vec![tab((false, TABLE, "Rows")), tab((true, CODE, "SQL"))]}</nav> }
+        .into_any()
+}
+
+/// The SQL module is several times the size of everything else, and would slow the first rows.
+fn prepare_sql_after_first_rows(explorer: Explorer, feed: Feed) {
+    let job = Job::new();
+    Effect::new(move |begun: Option<bool>| {
+        if begun == Some(true) {
+            return true;
+        }
+        let waiting = match *explorer.subject.read() {
+            Subject::Pending => true,
+            Subject::Rows(_) => {
+                feed.stale.get() && feed.phase.get() != Phase::Failed || feed.phase.get() == Phase::Idle
+            }
+            _ => false,
+        };
+        if !waiting {
+            job.start(async {
+                sleep(PAINT_MS).await;
+                host().prepare_sql();
+            });
+        }
+        !waiting
+    });
+}
+
+fn step_with_arrow_keys(explorer: Explorer) {
+    let listener = window_event_listener(ev::keydown, move |event| {
+        let steps = match event.key().as_str() {
+            "ArrowLeft" | "ArrowDown" => -1,
+            "ArrowRight" | "ArrowUp" => 1,
+            _ => return,
+        };
+        let modified = event.alt_key() || event.ctrl_key() || event.meta_key() || event.shift_key();
+        if !modified && closest(&event, "input, select, dialog, .editor, [role=grid]").is_none() {
+            event.prevent_default();
+            explorer.step(steps);
+        }
+    });
+    on_cleanup(move || listener.remove());
+}
