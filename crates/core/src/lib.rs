@@ -1,1 +1,20 @@
+//! Reads a DuckLake: its catalog, its snapshots, and the rows of its tables.
+//!
+//! Data flows one way: [`Lake`] -> [`Table`] at a snapshot -> [`scan::Plan`] -> byte ranges -> Arrow batches.
+//! This crate knows no SQL engine, DOM, async runtime or clock. It reaches files only through [`Storage`].
 
+pub mod catalog;
+mod error;
+mod lake;
+pub mod location;
+mod parquet_file;
+pub mod prune;
+pub mod scan;
+mod storage;
+pub mod value;
+
+pub use catalog::{At, Snapshot, Table};
+pub use error::{Error, ErrorKind, Result, nearest_name};
+pub use lake::{Lake, Source};
+pub use storage::Storage;
+pub use value::{Column, Type, Value};

@@ -12,6 +12,8 @@ pub enum Request {
     /// Opens a lake in place of the open one: [`Lake`]. With a local folder, `lake` is the catalog's
     /// path inside it, or empty to have it found. `data` overrides where the data files are.
     Open { lake: String, data: Option<String> },
+    /// The open catalog's bytes, with which another worker can open the very same lake: a `Uint8Array`.
+    Export,
     /// Snapshots by position, oldest first: `Vec<`[`Snapshot`]`>`.
     Snapshots { offset: u64, limit: u64 },
     /// The snapshot that a version number or a timestamp means: [`Snapshot`].
@@ -148,6 +150,8 @@ pub struct Page {
     pub known_rows: u64,
     pub complete: bool,
     pub work: Work,
+    /// Where data files were last found, which may not be where [`Lake::data`] expected them.
+    pub data: String,
 }
 
 /// What a view or a query has cost so far, over all its calls.

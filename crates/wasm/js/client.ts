@@ -53,11 +53,16 @@ export class Client {
       await untilAborted(opened, options.signal);
       return engine.call(request, options);
     };
-    if (request.op === "sql" || request.op === "sqlRows") return send(this.#sqlSession());
+    const sendToSql = async (): Promise<unknown> => {
+      // In the demo, the worker's script exists only once its module does.
+      await untilAborted(this.loadSql(), options.signal);
+      return send(this.#sqlSession());
+    };
+    if (request.op === "sql" || request.op === "sqlRows") return sendToSql();
     try {
       return await send(this.#readerSession());
     } catch (failure) {
-      if ((failure as Failure).kind === "needsSqlModule") return send(this.#sqlSession());
+      if ((failure as Failure).kind === "needsSqlModule") return sendToSql();
       throw failure;
     }
   }

@@ -1,0 +1,111 @@
+//! One error type for the page and the command line, so that both say the same.
+
+use std::fmt;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A cause and, where there is one, the way out.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// The caller asked for something that does not exist, or does not parse.
+    Invalid,
+    /// A file is not there.
+    NotFound,
+    /// A data file is in none of the places where it could be.
+    DataNotFound,
+    /// No answer came, or the browser kept it from us.
+    Unreachable,
+    /// A catalog, a file or a reply is not what it claims to be.
+    Damaged,
+    /// Valid, but beyond what lakeglass reads.
+    Unsupported,
+    /// The file's compression is not in this build.
+    MissingCodec,
+    /// The host would send a large file whole.
+    LargeDownload,
+}
+
+impl Error {
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), hint: None }
+    }
+
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Invalid, message)
+    }
+
+    pub fn damaged(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Damaged, message)
+    }
+
+    pub fn unsupported(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unsupported, message)
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// Says what was being done when this happened.
+    pub fn context(self, context: impl fmt::Display) -> Self {
+        Self { message: format!("{context}: {}", self.message), ..self }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<arrow_schema::ArrowError> for Error {
+    fn from(error: arrow_schema::ArrowError) -> Self {
+        Self::damaged(error.to_string())
+    }
+}
+
+impl From<parquet::errors::ParquetError> for Error {
+    fn from(error: parquet::errors::ParquetError) -> Self {
+        Self::damaged(error.to_string())
+    }
+}
+
+impl From<object_store::Error> for Error {
+    fn from(error: object_store::Error) -> Self {
+        let (kind, source) = match error {
+            object_store::Error::NotFound { source, .. } => (ErrorKind::NotFound, source),
+            object_store::Error::Generic { source, .. } => (ErrorKind::Unreachable, source),
+            other => (ErrorKind::Unreachable, other.into()),
+        };
+        source.downcast().map_or_else(|source| Self::new(kind, source.to_string()), |own| *own)
+    }
+}
+
+/// The name that `typed` is most likely a slip for.
+pub fn nearest_name<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let letters = |name: &str| name.to_lowercase().chars().take(64).collect::<Vec<_>>();
+    let typed = letters(typed);
+    let distance = |name: &str| {
+        let mut row: Vec<usize> = (0..=typed.len()).collect();
+        for letter in letters(name) {
+            let mut diagonal = row[0];
+            row[0] += 1;
+            for (i, other) in typed.iter().enumerate() {
+                let best = (diagonal + usize::from(letter != *other)).min(row[i] + 1).min(row[i + 1] + 1);
+                diagonal = std::mem::replace(&mut row[i + 1], best);
+            }
+        }
+        row[typed.len()]
+    };
+    let (distance, name) = names.into_iter().map(|name| (distance(name), name)).min()?;
+    (distance <= typed.len().div_ceil(3)).then_some(name)
+}

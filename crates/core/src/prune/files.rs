@@ -1,0 +1,133 @@
+//! Rules out files by the catalog alone: by their statistics and their partition values.
+
+use std::cmp::Ordering;
+use std::collections::HashMap;
+use std::fmt;
+
+use super::{Bounds, Condition, Predicate, partitions};
+use crate::catalog::{Catalog, DataFile, FileStatistics, PartitionValue, Table};
+use crate::{Result, Type, Value};
+
+/// Why a file is not read. Conditions are counted as in [`Predicate::conditions`].
+#[derive(Clone, Debug, PartialEq)]
+pub enum SkipReason {
+    /// Its bounds or its count of NULLs rule out this condition.
+    Statistics {
+        condition: usize,
+    },
+    Partition {
+        condition: usize,
+    },
+    /// The predicate holds for no row of any file.
+    NeverTrue,
+    /// The files before it hold enough rows.
+    Limit,
+}
+
+impl SkipReason {
+    pub fn explain<'a>(&'a self, predicate: &'a Predicate) -> impl fmt::Display + 'a {
+        fmt::from_fn(move |f| match self {
+            Self::Statistics { condition } => {
+                write!(f, "its statistics rule out {}", predicate.conditions()[*condition])
+            }
+            Self::Partition { condition } => {
+                write!(f, "its partition rules out {}", predicate.conditions()[*condition])
+            }
+            Self::NeverTrue => f.write_str("the filter is never true"),
+            Self::Limit => f.write_str("earlier files fill the limit"),
+        })
+    }
+}
+
+/// A tested column.
+pub(super) struct History {
+    /// The types that its bounds may be spelled in.
+    pub spellings: Vec<Type>,
+    pub was_promoted: bool,
+    statistics: HashMap<i64, FileStatistics>,
+}
+
+pub(crate) struct FilePruner<'a> {
+    predicate: &'a Predicate,
+    columns: HashMap<i64, History>,
+    partitions: HashMap<i64, Vec<PartitionValue>>,
+}
+
+impl<'a> FilePruner<'a> {
+    pub async fn load(catalog: &Catalog, table: &Table, predicate: &'a Predicate, files: &[DataFile]) -> Result<Self> {
+        let mut columns = HashMap::new();
+        for field in predicate.conditions().into_iter().map(Condition::field) {
+            if !columns.contains_key(&field.id) {
+                let mut spellings = catalog.past_types(table, field.id);
+                let was_promoted = spellings.len() > 1;
+                // An added file may hold floats in a column of doubles.
+                spellings.extend(field.ty.is_float().then_some(Type::Float32));
+                // Statistics that cannot be read keep every file.
+                let statistics = catalog.statistics(table, field.id).await.unwrap_or_default();
+                columns.insert(field.id, History { spellings, was_promoted, statistics });
+            }
+        }
+        let partitioned =
+            files.iter().filter(|_| !columns.is_empty()).filter_map(|file| Some((file.id, file.partition_id?)));
+        let partitions = catalog.partition_values(table, &partitioned.collect()).await.unwrap_or_default();
+        Ok(Self { predicate, columns, partitions })
+    }
+
+    pub fn reason_to_skip(&self, file: &DataFile) -> Option<SkipReason> {
+        let (mut reason, mut counted) = (None, 0..);
+        let may_match = self.predicate.may_match(&mut |tested| {
+            let condition = counted.next().unwrap_or_default();
+            let (field, values) = (tested.field(), self.partitions.get(&file.id).map_or(&[][..], Vec::as_slice));
+            let history = &self.columns[&field.id];
+            let own_reason = if !partitions::may_pass(tested, values, history, file.mapping_id.is_some()) {
+                Some(SkipReason::Partition { condition })
+            } else {
+                let bounds = history.bounds(tested, file);
+                (!bounds.may_pass(&tested.test, &field.ty)).then_some(SkipReason::Statistics { condition })
+            };
+            let may_pass = own_reason.is_none();
+            reason = reason.take().or(own_reason);
+            may_pass
+        });
+        (!may_match).then(|| reason.unwrap_or(SkipReason::NeverTrue))
+    }
+
+    /// The tested columns that are known to hold no NaN in a file.
+    pub fn free_of_nan(&self, file: &DataFile) -> Vec<i64> {
+        let is_free =
+            |history: &History| history.statistics.get(&file.id).is_some_and(|known| known.has_nan == Some(false));
+        self.columns.iter().filter(|(_, history)| is_free(history)).map(|(id, _)| *id).collect()
+    }
+}
+
+impl History {
+    fn bounds(&self, condition: &Condition, file: &DataFile) -> Bounds {
+        // A file with no statistics may be older than the column, and then holds its default.
+        let Some(known) = self.statistics.get(&file.id) else { return Bounds::UNKNOWN };
+        let ty = &condition.field().ty;
+        if ty.is_nested() || *ty == Type::Variant {
+            return Bounds::UNKNOWN;
+        }
+        let bounds = Bounds {
+            min: known.min.as_deref().and_then(|text| self.bound(text, ty, Ordering::Less)),
+            max: known.max.as_deref().and_then(|text| self.bound(text, ty, Ordering::Greater)),
+            may_be_null: condition.may_be_null(known.nulls, known.min.is_some()),
+            may_have_value: known.nulls != Some(file.rows) || known.min.is_some(),
+        };
+        bounds.allowing_for_nan(known.has_nan == Some(false))
+    }
+
+    /// Nothing says which type a bound was written in, so take the furthest of its readings in `direction`.
+    pub fn bound(&self, text: &str, ty: &Type, direction: Ordering) -> Option<Value> {
+        let mut furthest: Option<Value> = None;
+        for spelling in &self.spellings {
+            let Ok(value) = Value::parse(text, spelling) else { continue };
+            let keeps_order = spelling.has_usable_bounds() && (*spelling == Type::Varchar) == (*ty == Type::Varchar);
+            let value = value.convert(spelling, ty).ok().filter(|_| keeps_order && ty.has_usable_bounds())?;
+            if furthest.as_ref().is_none_or(|other| value.compare(other) == Some(direction)) {
+                furthest = Some(value);
+            }
+        }
+        furthest
+    }
+}

@@ -1,0 +1,14 @@
+//! Predicates, and proving that a file, a row group or a page holds no row that matches one.
+//!
+//! Skipping is proof: whatever is missing, unreadable or in doubt keeps the data.
+
+mod bounds;
+mod files;
+mod partitions;
+mod predicate;
+mod rows;
+
+pub(crate) use bounds::Bounds;
+pub(crate) use files::FilePruner;
+pub use files::SkipReason;
+pub use predicate::{Comparison, Condition, Predicate, Test};

@@ -1,0 +1,140 @@
+//! Reads a table: a [`Plan`] made from the catalog, then a [`Scan`] that runs it.
+//!
+//! Rows come in one stable order: files oldest first, then inlined rows by row id.
+
+mod conform;
+mod deletes;
+mod file;
+mod layout;
+mod pager;
+mod plan;
+mod puffin;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use arrow_array::{RecordBatch, RecordBatchOptions};
+use arrow_schema::SchemaRef;
+use futures::stream::{self, BoxStream};
+use futures::{StreamExt, TryStreamExt};
+
+pub use pager::Pager;
+pub use plan::{Plan, PlannedFile, ROW_ID, Request, Rows, SNAPSHOT_ID, SkippedFile, virtual_columns};
+
+use crate::{Lake, Result};
+use file::{OpenFile, Segment};
+
+/// How many footers, and how many row groups, are on their way at once.
+const FILES_AHEAD: usize = 12;
+const SEGMENTS_AHEAD: usize = 6;
+
+/// Fetched bytes that become batches as they are iterated. That takes only CPU, so any thread may do it.
+pub type Piece = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
+
+pub struct Scan {
+    lake: Lake,
+    plan: Plan,
+    opened: Vec<AtomicBool>,
+}
+
+impl Scan {
+    pub fn new(lake: &Lake, plan: Plan) -> Arc<Self> {
+        Arc::new(Self { lake: lake.clone(), opened: plan.files.iter().map(|_| AtomicBool::new(false)).collect(), plan })
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// How many data files have been opened so far.
+    pub fn files_read(&self) -> u64 {
+        self.opened.iter().filter(|opened| opened.load(Ordering::Relaxed)).count() as u64
+    }
+
+    /// Every row that may match the predicate, in order. Rows that do not match it may come too.
+    pub fn pieces(self: &Arc<Self>) -> BoxStream<'static, Result<Piece>> {
+        let (scan, schema) = (self.clone(), self.plan.schema.clone());
+        let mut rows_left = self.plan.request.limit.filter(|_| !self.plan.is_filtered()).unwrap_or(u64::MAX);
+        let parts = self.parts(self.plan.request.columns.is_empty(), self.plan.request.columns.len());
+        let parts = parts.map_ok(move |mut part| {
+            if let Part::Segment(segment) = &mut part {
+                segment.rows.remove_biggest(segment.rows.len().saturating_sub(rows_left));
+            }
+            rows_left = rows_left.saturating_sub(part.rows());
+            part
+        });
+        let fetches = parts.try_filter(|part| std::future::ready(part.rows() > 0)).map_ok(move |part| {
+            let (scan, schema) = (scan.clone(), schema.clone());
+            async move {
+                Ok(match part {
+                    Part::Segment(segment) => segment.fetch(&scan.plan.request.columns).await?.into_batches(schema),
+                    Part::Counted { rows, .. } => empty_rows(schema, rows),
+                })
+            }
+        });
+        let inlined = Some(self.plan.inlined.clone()).filter(|batch| batch.num_rows() > 0);
+        let inlined = inlined.map(|batch| Ok(Box::new(std::iter::once(Ok(batch))) as Piece));
+        fetches.try_buffered(SEGMENTS_AHEAD).chain(stream::iter(inlined)).boxed()
+    }
+
+    /// The same rows, decoded as they are polled.
+    pub fn batches(self: &Arc<Self>) -> BoxStream<'static, Result<RecordBatch>> {
+        self.pieces().map_ok(stream::iter).try_flatten().boxed()
+    }
+
+    /// The row groups that may match, file by file. With `counts_suffice`, a file whose count is known stays closed.
+    /// `width` is how many columns will be read.
+    fn parts(self: &Arc<Self>, counts_suffice: bool, width: usize) -> BoxStream<'static, Result<Part>> {
+        let scan = self.clone();
+        let files = stream::iter(0..self.plan.files.len()).map(move |file| {
+            let scan = scan.clone();
+            async move {
+                Ok::<_, crate::Error>(
+                    match scan.plan.files[file].rows.filter(|_| counts_suffice && !scan.plan.is_filtered()) {
+                        Some(rows) => stream::iter([Ok(Part::Counted { file, rows })]).boxed(),
+                        None => scan.open(file, width).await?.segments().map_ok(Part::Segment).boxed(),
+                    },
+                )
+            }
+        });
+        files.buffered(FILES_AHEAD).try_flatten().boxed()
+    }
+
+    async fn open(self: &Arc<Self>, file: usize, width: usize) -> Result<Arc<OpenFile>> {
+        self.opened[file].store(true, Ordering::Relaxed);
+        OpenFile::open(self.clone(), file, width).await.map(Arc::new)
+    }
+}
+
+enum Part {
+    Segment(Segment),
+    /// A whole file that the catalog has counted.
+    Counted {
+        file: usize,
+        rows: u64,
+    },
+}
+
+impl Part {
+    fn rows(&self) -> u64 {
+        match self {
+            Self::Segment(segment) => segment.rows.len(),
+            Self::Counted { rows, .. } => *rows,
+        }
+    }
+}
+
+/// Rows with no columns.
+fn empty_rows(schema: SchemaRef, rows: u64) -> Piece {
+    const STEP: u64 = 1 << 16;
+    let counts = (0..rows).step_by(STEP as usize).map(move |start| (rows - start).min(STEP) as usize);
+    Box::new(counts.map(move |count| batch(&schema, Vec::new(), count)))
+}
+
+fn batch(schema: &SchemaRef, arrays: Vec<arrow_array::ArrayRef>, rows: usize) -> Result<RecordBatch> {
+    Ok(RecordBatch::try_new_with_options(
+        schema.clone(),
+        arrays,
+        &RecordBatchOptions::new().with_row_count(Some(rows)),
+    )?)
+}

@@ -1,0 +1,189 @@
+//! Decides, from the catalog alone, which files a scan reads. A plan is plain data.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use arrow_array::RecordBatch;
+use arrow_schema::{Schema, SchemaRef};
+
+use crate::catalog::{Catalog, DataFile, InlinedRow, NameMapping};
+use crate::prune::{FilePruner, Predicate, SkipReason};
+use crate::value::build_array;
+use crate::{Column, Error, Result, Table, Type, Value};
+
+/// The ids of the virtual columns are the field ids under which a file may store them.
+pub const ROW_ID: i64 = 2_147_483_540;
+pub const SNAPSHOT_ID: i64 = 2_147_483_539;
+
+/// `snapshot_id` and `rowid`, which a scan can give beside a table's own columns.
+pub fn virtual_columns() -> [Column; 2] {
+    [("snapshot_id", SNAPSHOT_ID), ("rowid", ROW_ID)].map(|(name, id)| Column { id, ..Column::new(name, Type::BIGINT) })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rows {
+    /// Those that exist at the table's snapshot.
+    Live,
+    /// Those inserted from snapshot `since` to the table's. `snapshot_id` says when.
+    Inserted { since: i64 },
+    /// Likewise, those deleted.
+    Deleted { since: i64 },
+}
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub table: Table,
+    /// Top-level columns of the table, or virtual ones.
+    pub columns: Vec<Column>,
+    pub rows: Rows,
+    pub predicate: Predicate,
+    /// No more rows than this are needed. It has no effect beside a predicate.
+    pub limit: Option<u64>,
+}
+
+impl Request {
+    /// Every row and column.
+    pub fn all(table: Table) -> Self {
+        Self { columns: table.columns.clone(), table, rows: Rows::Live, predicate: Predicate::ALWAYS, limit: None }
+    }
+
+    /// Every row, with no columns.
+    pub fn count(table: Table) -> Self {
+        Self { columns: Vec::new(), ..Self::all(table) }
+    }
+}
+
+#[derive(Debug)]
+pub struct Plan {
+    pub request: Request,
+    pub schema: SchemaRef,
+    pub files: Vec<PlannedFile>,
+    pub skipped: Vec<SkippedFile>,
+    /// The rows that are kept in the catalog, which are not pruned.
+    pub inlined: RecordBatch,
+}
+
+#[derive(Debug)]
+pub struct PlannedFile {
+    pub data: DataFile,
+    /// How many rows it gives before any predicate, where the catalog knows that exactly.
+    pub rows: Option<u64>,
+    pub(crate) mapping: Option<Arc<NameMapping>>,
+    /// The ids of the tested columns that hold no NaN.
+    pub(crate) free_of_nan: Vec<i64>,
+}
+
+#[derive(Debug)]
+pub struct SkippedFile {
+    pub path: String,
+    pub reason: SkipReason,
+}
+
+impl Plan {
+    pub async fn new(catalog: &Catalog, request: Request) -> Result<Self> {
+        let table = &request.table;
+        let candidates = candidates(catalog, table, request.rows).await?;
+        let pruner = FilePruner::load(catalog, table, &request.predicate, &candidates).await?;
+        let mut rows_wanted = request.limit.filter(|_| request.predicate == Predicate::ALWAYS).unwrap_or(u64::MAX);
+        let (mut files, mut skipped, mut mappings) = (Vec::new(), Vec::new(), HashMap::new());
+        for data in candidates {
+            if let Some(reason) = pruner.reason_to_skip(&data).or((rows_wanted == 0).then_some(SkipReason::Limit)) {
+                skipped.push(SkippedFile { path: data.file.path, reason });
+                continue;
+            }
+            if data.rows > u32::MAX.into() {
+                return Err(Error::unsupported(format!(
+                    "{} claims over 4 billion rows, the limit for one file",
+                    data.file.path
+                )));
+            }
+            if let Some(id) = data.mapping_id.filter(|id| !mappings.contains_key(id)) {
+                mappings.insert(id, Arc::new(catalog.name_mapping(id).await?));
+            }
+            let rows = live_rows(table, &data).filter(|_| request.rows == Rows::Live);
+            rows_wanted = rows_wanted.saturating_sub(rows.unwrap_or(0));
+            let mapping = data.mapping_id.and_then(|id| mappings.get(&id).cloned());
+            files.push(PlannedFile { rows, mapping, free_of_nan: pruner.free_of_nan(&data), data });
+        }
+        let schema = Arc::new(Schema::new(request.columns.iter().map(Column::to_field).collect::<Vec<_>>()));
+        let inlined = inlined(catalog, &request, &schema).await?;
+        Ok(Self { request, schema, files, skipped, inlined })
+    }
+
+    pub fn is_filtered(&self) -> bool {
+        self.request.predicate != Predicate::ALWAYS
+    }
+
+    /// How many rows the scan covers, if that is known without reading a file.
+    pub fn exact_rows(&self) -> Option<u64> {
+        let is_whole = !self.is_filtered() && self.skipped.is_empty();
+        let in_files = self.files.iter().map(|file| file.rows).sum::<Option<u64>>();
+        let rows = in_files.filter(|_| is_whole)? + self.inlined.num_rows() as u64;
+        self.request.limit.is_none_or(|limit| rows <= limit).then_some(rows)
+    }
+
+    /// The scan gives no more rows than this.
+    pub fn most_rows(&self) -> u64 {
+        self.files.iter().map(|file| file.rows.unwrap_or(file.data.rows)).sum::<u64>() + self.inlined.num_rows() as u64
+    }
+}
+
+/// The files that can hold wanted rows.
+async fn candidates(catalog: &Catalog, table: &Table, rows: Rows) -> Result<Vec<DataFile>> {
+    let (since, is_deleted) = match rows {
+        Rows::Live => return catalog.files(table).await,
+        Rows::Inserted { since } => (since, false),
+        Rows::Deleted { since } => (since, true),
+    };
+    let mut files = catalog.files_between(table, since.saturating_sub(1)..=table.version, false).await?;
+    // A file that is dated back, and does not say how far it reaches, may reach any snapshot.
+    let written_before = match catalog.snapshot(crate::At::Version(since.saturating_sub(1))).await {
+        Ok(before) => before.next_file_id,
+        Err(_) => i64::MIN,
+    };
+    let reaches = |id: i64, begin: i64, newest: Option<i64>| {
+        begin >= since || newest.map_or(id >= written_before, |n| n >= since)
+    };
+    files.retain(|file| match is_deleted {
+        false => reaches(file.id, file.lifetime.begin, file.newest),
+        true => {
+            file.lifetime.end.is_some_and(|end| end <= table.version)
+                || file.inlined_deletes.iter().any(|(version, _)| *version >= since)
+                || file.delete_files.iter().any(|deletes| reaches(deletes.id, deletes.lifetime.begin, deletes.newest))
+        }
+    });
+    Ok(files)
+}
+
+fn live_rows(table: &Table, file: &DataFile) -> Option<u64> {
+    let in_delete_file = match &file.delete_files[..] {
+        _ if table.may_outrun(file.id, file.newest) => return None,
+        [] => 0,
+        [deletes] if !table.may_outrun(deletes.id, deletes.newest) => deletes.rows,
+        _ => return None,
+    };
+    let mut inlined: Vec<u64> = file.inlined_deletes.iter().map(|(_, position)| *position).collect();
+    inlined.sort_unstable();
+    inlined.dedup();
+    file.rows.checked_sub(in_delete_file)?.checked_sub(inlined.len() as u64)
+}
+
+async fn inlined(catalog: &Catalog, request: &Request, schema: &SchemaRef) -> Result<RecordBatch> {
+    let (version, rows) = (request.table.version, request.rows);
+    let condition = move |begin: &str, end: &str| match rows {
+        Rows::Live => format!("{begin} <= {version} AND ({end} IS NULL OR {end} > {version})"),
+        Rows::Inserted { since } => format!("{begin} BETWEEN {since} AND {version}"),
+        Rows::Deleted { since } => format!("{end} BETWEEN {since} AND {version}"),
+    };
+    let mut found = catalog.inlined_rows(&request.table, &request.columns, &condition).await?;
+    let arrays = request.columns.iter().enumerate().map(|(at, column)| {
+        let value = |row: &mut InlinedRow| match (column.id, rows) {
+            (ROW_ID, _) => Value::integer(row.row_id),
+            (SNAPSHOT_ID, Rows::Deleted { .. }) => row.lifetime.end.map_or(Value::Null, Value::integer),
+            (SNAPSHOT_ID, _) => Value::integer(row.lifetime.begin),
+            _ => std::mem::replace(&mut row.values[at], Value::Null),
+        };
+        build_array(&found.iter_mut().map(value).collect::<Vec<_>>(), &column.ty)
+    });
+    super::batch(schema, arrays.collect::<Result<_>>()?, found.len())
+}

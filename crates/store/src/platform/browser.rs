@@ -1,0 +1,129 @@
+//! The browser's platform: `fetch`, the files of a chosen folder, and the event loop.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::time::Duration;
+
+use bytes::Bytes;
+use js_sys::{Function, Map, Promise, Uint8Array};
+use lakeglass_core::{Result, location};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{
+    AbortController, Blob, Headers, ReadableStreamDefaultReader, ReadableStreamReadResult, RequestCache, RequestInit,
+    Response,
+};
+
+use crate::refusals;
+
+#[wasm_bindgen]
+extern "C" {
+    fn fetch(url: &str, init: &RequestInit) -> Promise;
+    #[wasm_bindgen(js_name = setTimeout)]
+    fn set_timeout(callback: &Function, milliseconds: f64);
+}
+
+thread_local! {
+    static FOLDER: RefCell<Map> = RefCell::new(Map::new());
+    static HEAD_STARTS: RefCell<Map> = RefCell::new(Map::new());
+}
+
+/// Makes `folder:///path` mean the `Blob` that `files` has for that path.
+pub fn set_folder(files: Map) {
+    FOLDER.set(files);
+}
+
+/// Promises of replies, by URL, that were asked for before this module had loaded. Each is used once.
+pub fn set_head_starts(replies: Map) {
+    HEAD_STARTS.set(replies);
+}
+
+/// What a task must be here: there is one thread.
+pub(crate) trait Portable {}
+impl<T> Portable for T {}
+
+pub(super) use wasm_bindgen_futures::spawn_local as start_task;
+
+pub async fn sleep(duration: Duration) {
+    JsFuture::from(Promise::new(&mut |wake, _| set_timeout(&wake, duration.as_millis() as f64))).await.ok();
+}
+
+fn describe(thrown: JsValue) -> String {
+    thrown.dyn_ref::<js_sys::Error>().map_or_else(|| "no reason given".into(), |error| error.message().into())
+}
+
+#[derive(Default)]
+pub(crate) struct Client;
+
+pub(crate) struct Reply {
+    response: Response,
+    body: Option<ReadableStreamDefaultReader>,
+    _abort: AbortOnDrop,
+}
+
+struct AbortOnDrop(AbortController);
+
+impl Drop for AbortOnDrop {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
+}
+
+impl Client {
+    pub async fn get(&self, url: &str, range: Option<&str>, revalidate: bool) -> Result<Reply, String> {
+        let (abort, headers) =
+            (AbortOnDrop(AbortController::new().map_err(describe)?), Headers::new().map_err(describe)?);
+        range.map(|range| headers.set("Range", range)).transpose().map_err(describe)?;
+        let init = RequestInit::new();
+        init.set_headers(&headers);
+        init.set_signal(Some(&abort.0.signal()));
+        // The browser's own cache would let one range of a URL through at a time.
+        init.set_cache(if revalidate { RequestCache::NoCache } else { RequestCache::NoStore });
+        let begun = HEAD_STARTS.with_borrow(|begun| {
+            let reply = begun.get(&url.into()).dyn_into::<Promise>().ok().filter(|_| revalidate);
+            begun.delete(&url.into());
+            reply
+        });
+        let response: Response =
+            JsFuture::from(begun.unwrap_or_else(|| fetch(url, &init))).await.map_err(describe)?.into();
+        Ok(Reply { body: response.body().map(|body| body.get_reader().unchecked_into()), response, _abort: abort })
+    }
+}
+
+impl Reply {
+    pub fn status(&self) -> u16 {
+        self.response.status()
+    }
+
+    pub fn header(&self, name: &str) -> Option<String> {
+        self.response.headers().get(name).ok()?
+    }
+
+    /// Appends the next bytes and says how many, or `None` at the end.
+    pub async fn read_into(&mut self, body: &mut Vec<u8>) -> Result<Option<usize>, String> {
+        let Some(reader) = &self.body else { return Ok(None) };
+        let read: ReadableStreamReadResult = JsFuture::from(reader.read()).await.map_err(describe)?.unchecked_into();
+        Ok(read.get_value().dyn_into::<Uint8Array>().ok().map(|chunk| {
+            let start = body.len();
+            body.resize(start + chunk.length() as usize, 0);
+            chunk.copy_to(&mut body[start..]);
+            body.len() - start
+        }))
+    }
+}
+
+/// The size and the handle of a `folder:` URL.
+pub(crate) async fn open_local(url: &str) -> Result<(u64, Blob)> {
+    let file = FOLDER.with_borrow(|files| files.get(&location::display(url).into()).dyn_into::<Blob>());
+    let file = file.map_err(|_| refusals::missing_local(url, "is not in the chosen folder"))?;
+    Ok((file.size() as u64, file))
+}
+
+pub(crate) async fn read_local(url: &str, file: Blob, range: Range<u64>) -> Result<Bytes> {
+    let read = async {
+        JsFuture::from(file.slice_with_f64_and_f64(range.start as f64, range.end as f64)?.array_buffer()).await
+    };
+    let unreadable =
+        |thrown| refusals::broken(url, &describe(thrown)).hint("If the folder has changed, choose it again.");
+    Ok(Uint8Array::new(&read.await.map_err(unreadable)?).to_vec().into())
+}

@@ -1,0 +1,127 @@
+//! Opens a lake from a URL, or from the files of a folder that the user chose.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use js_sys::{Map, Uint8Array};
+use lakeglass_core::catalog::sqlite;
+use lakeglass_core::{Error, Lake, Result, Source, location};
+use lakeglass_store::{Options, Transport};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::Blob;
+
+const FOLDER: &str = "folder:///";
+/// How many of a folder's files are looked into, from the top down, in search of the catalog.
+const MAX_CANDIDATES: usize = 200;
+
+#[wasm_bindgen]
+extern "C" {
+    /// `Source` in `js/messages.ts`.
+    pub type Origin;
+    #[wasm_bindgen(method, getter)]
+    fn base(this: &Origin) -> String;
+    #[wasm_bindgen(method, getter)]
+    fn folder(this: &Origin) -> Option<Map>;
+    #[wasm_bindgen(method, getter)]
+    fn catalog(this: &Origin) -> Option<Uint8Array>;
+    #[wasm_bindgen(method, getter, js_name = allowLargeDownloads)]
+    fn allow_large_downloads(this: &Origin) -> Option<bool>;
+
+    #[wasm_bindgen(js_name = URL)]
+    type Url;
+    #[wasm_bindgen(constructor, catch, js_class = URL)]
+    fn new(url: &str, base: &str) -> Result<Url, JsValue>;
+    #[wasm_bindgen(method, getter, js_class = URL)]
+    fn href(this: &Url) -> String;
+}
+
+pub struct OpenLake {
+    pub lake: Lake,
+    pub source: Source,
+    pub catalog_bytes: Bytes,
+    transport: Transport,
+    pub views: crate::views::Views,
+    #[cfg(feature = "sql")]
+    pub query: crate::query::LastQuery,
+}
+
+impl OpenLake {
+    pub async fn open(lake: &str, data: Option<&str>, origin: &Origin) -> Result<Self> {
+        let options = Options::default();
+        let allowed = origin.allow_large_downloads() == Some(true);
+        let transport = Transport::new(if allowed { options.allowing_large_downloads() } else { options });
+        let folder = origin.folder();
+        let url = |text: &str| match &folder {
+            Some(_) if !text.contains("://") => Ok(location::join(FOLDER, text)),
+            _ => web_url(text, &origin.base()),
+        };
+        let catalog = match &folder {
+            Some(files) if lake.is_empty() => url(&find_catalog(files).await?)?,
+            _ => url(location::without_prefixes(lake))?,
+        };
+        let source =
+            Source { catalog, data: data.filter(|data| !data.is_empty()).map(url).transpose()?, working_folder: None };
+        lakeglass_store::set_folder(folder.unwrap_or_default());
+        let catalog_bytes = match origin.catalog() {
+            Some(copy) => copy.to_vec().into(),
+            None => Lake::download_catalog(&transport, &source.catalog).await?,
+        };
+        Ok(Self {
+            lake: Lake::from_catalog_bytes(Arc::new(transport.clone()), &source, &catalog_bytes).await?,
+            source,
+            catalog_bytes,
+            transport,
+            views: Default::default(),
+            #[cfg(feature = "sql")]
+            query: Default::default(),
+        })
+    }
+
+    /// The lake, with a transport that counts only what is read through it.
+    pub fn metered(&self) -> (Lake, Transport) {
+        let transport = self.transport.with_own_counters();
+        (self.lake.with_storage(Arc::new(transport.clone())), transport)
+    }
+}
+
+fn web_url(text: &str, base: &str) -> Result<String> {
+    let text = location::public_url(text.trim()).unwrap_or_else(|| text.to_owned());
+    let url = Url::new(&text, base)
+        .ok()
+        .map(|url| url.href())
+        .filter(|url| url.starts_with("http://") || url.starts_with("https://"));
+    url.ok_or_else(|| {
+        Error::invalid(format!("'{text}' is not a URL that a page can read"))
+            .hint("Give an https:// URL. For a lake on this computer, choose or drop its folder.")
+    })
+}
+
+/// The path of the one catalog nearest the top of a folder. A file is told by its bytes, not its name.
+async fn find_catalog(files: &Map) -> Result<String> {
+    let mut candidates: Vec<(usize, String, Blob)> = Vec::new();
+    files.for_each(&mut |file, path| {
+        let path = path.as_string().filter(|path| !path.ends_with(".parquet"));
+        candidates.extend(path.map(|path| (path.matches('/').count(), path, file.unchecked_into())));
+    });
+    candidates.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
+    let (mut catalogs, mut duckdb) = (Vec::new(), None);
+    for (depth, path, file) in candidates.into_iter().take(MAX_CANDIDATES) {
+        let start = async { JsFuture::from(file.slice_with_i32_and_i32(0, 16)?.array_buffer()).await };
+        let start = start.await.map(|start| Uint8Array::new(&start).to_vec()).unwrap_or_default();
+        if start == sqlite::MAGIC && catalogs.first().is_none_or(|(top, _)| *top == depth) {
+            catalogs.push((depth, path));
+        } else if sqlite::is_duckdb(&start) {
+            duckdb.get_or_insert(path);
+        }
+    }
+    let mut catalogs: Vec<String> = catalogs.into_iter().map(|(_, path)| path).collect();
+    if catalogs.len() > 1 {
+        return Err(Error::invalid(format!("The folder holds several SQLite files: {}", catalogs.join(", ")))
+            .hint("Choose a folder with one catalog, or drop the catalog together with its data folder."));
+    }
+    catalogs.pop().or(duckdb).ok_or_else(|| {
+        Error::invalid("The folder holds no SQLite catalog")
+            .hint("Choose the folder that holds both the catalog file, such as catalog.sqlite, and the data folder.")
+    })
+}

@@ -1,0 +1,133 @@
+//! The rows and the count of a table at a snapshot, under the grid's filters.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use js_sys::Date;
+use lakeglass_core::catalog::Name;
+use lakeglass_core::prune::{Comparison, Predicate, Test};
+use lakeglass_core::scan::{Pager, Plan, Request, Scan};
+use lakeglass_core::{At, Error, Lake, Result, Table, Type, Value};
+use lakeglass_protocol::{Filter, Operator, Page, View};
+use lakeglass_store::Transport;
+
+use crate::opening::OpenLake;
+use crate::pace::{breathe, reporting};
+use crate::replies::{self, MAX_WINDOW_ROWS};
+
+const KEPT_VIEWS: usize = 12;
+/// How long a search may take before the rows that it has found so far are read and shown.
+const PATIENCE_MS: f64 = 150.0;
+
+/// The views last used, with what their searches have found; the latest is last.
+#[derive(Default)]
+pub struct Views(RefCell<Vec<(View, Rc<OpenView>)>>);
+
+struct OpenView {
+    pager: Pager,
+    lake: Lake,
+    transport: Transport,
+}
+
+impl OpenLake {
+    pub async fn rows(&self, view: &View, offset: u64, limit: u64, report: &dyn Fn(&Page)) -> Result<Page> {
+        let (open, rows) = (self.view(view).await?, RefCell::new(Vec::new()));
+        let end = offset.saturating_add(limit.min(MAX_WINDOW_ROWS));
+        let search = async {
+            let mut last_shown = Date::now();
+            loop {
+                let (found, is_complete) = open.pager.progress();
+                let (next, is_done) = (offset + rows.borrow().len() as u64, is_complete || found >= end);
+                if is_done || (found > next && Date::now() - last_shown > PATIENCE_MS) {
+                    let batches = open.pager.rows(next, end - next).await?;
+                    rows.borrow_mut().extend(replies::rows(&batches, &open.pager.scan().plan().request.columns));
+                    last_shown = Date::now();
+                }
+                if is_done {
+                    return Ok(());
+                }
+                open.pager.advance().await?;
+                breathe().await;
+            }
+        };
+        let outcome = reporting(search, || report(&open.page(offset, rows.borrow().clone()))).await;
+        self.settle(view, outcome.map(|()| open.page(offset, rows.take())))
+    }
+
+    pub async fn count(&self, view: &View, report: &dyn Fn(&Page)) -> Result<Page> {
+        let open = self.view(view).await?;
+        let search = async {
+            while !open.known_rows().1 {
+                open.pager.advance().await?;
+                breathe().await;
+            }
+            Ok(())
+        };
+        let outcome = reporting(search, || report(&open.page(0, Vec::new()))).await;
+        self.settle(view, outcome.map(|()| open.page(0, Vec::new())))
+    }
+
+    /// Forgets a view that failed, so that asking again tries again.
+    fn settle(&self, view: &View, outcome: Result<Page>) -> Result<Page> {
+        outcome.inspect_err(|_| self.views.0.borrow_mut().retain(|(kept, _)| kept != view))
+    }
+
+    async fn view(&self, view: &View) -> Result<Rc<OpenView>> {
+        let kept = self.views.0.borrow_mut().extract_if(.., |(kept, _)| kept == view).next();
+        let open = match kept {
+            Some((_, open)) => open,
+            None => Rc::new(self.plan(view).await?),
+        };
+        let mut views = self.views.0.borrow_mut();
+        views.push((view.clone(), open.clone()));
+        if views.len() > KEPT_VIEWS {
+            views.remove(0);
+        }
+        Ok(open)
+    }
+
+    async fn plan(&self, view: &View) -> Result<OpenView> {
+        let ((lake, transport), catalog) = (self.metered(), self.lake.catalog());
+        let snapshot = catalog.snapshot(At::Version(view.at)).await?;
+        let table = catalog.table(&catalog.find(&Name::parse(&view.table)?, view.at)?, &snapshot)?;
+        let predicate =
+            Predicate::And(view.filters.iter().map(|filter| predicate(filter, &table)).collect::<Result<_>>()?);
+        let plan = Plan::new(catalog, Request { predicate, ..Request::all(table) }).await?;
+        Ok(OpenView { pager: Pager::new(Scan::new(&lake, plan))?, lake, transport })
+    }
+}
+
+impl OpenView {
+    fn known_rows(&self) -> (u64, bool) {
+        self.pager.scan().plan().exact_rows().map_or_else(|| self.pager.progress(), |rows| (rows, true))
+    }
+
+    fn page(&self, offset: u64, rows: Vec<Vec<Option<String>>>) -> Page {
+        let (scan, (known_rows, complete)) = (self.pager.scan(), self.known_rows());
+        let (columns, work) = (replies::columns(&scan.plan().request.columns), replies::work([scan], &self.transport));
+        Page { columns, offset, rows, known_rows, complete, work, data: self.lake.data_location() }
+    }
+}
+
+fn predicate(filter: &Filter, table: &Table) -> Result<Predicate> {
+    let column = table.column(&filter.column)?;
+    let compare = |comparison| {
+        if matches!(column.ty, Type::Variant | Type::Geometry) {
+            return Err(Error::invalid(format!("a {} has no order", column.ty)).hint("Use contains, or SQL."));
+        }
+        Ok(Test::Compare(comparison, Value::parse_exact(&filter.value, &column.ty)?))
+    };
+    let test = match filter.op {
+        Operator::Eq => compare(Comparison::Eq),
+        Operator::Ne => compare(Comparison::Ne),
+        Operator::Lt => compare(Comparison::Lt),
+        Operator::Le => compare(Comparison::Le),
+        Operator::Gt => compare(Comparison::Gt),
+        Operator::Ge => compare(Comparison::Ge),
+        Operator::Starts => Ok(Test::StartsWith(filter.value.clone())),
+        Operator::Contains => Ok(Test::Contains(filter.value.to_lowercase())),
+        Operator::Null => Ok(Test::IsNull),
+        Operator::NotNull => Ok(Test::IsNotNull),
+    };
+    Ok(Predicate::on(column, test.map_err(|error| error.context(format_args!("The filter on {}", column.name)))?))
+}
