@@ -83,6 +83,11 @@ impl Scroller {
         self.place_scrollbar();
     }
 
+    /// Places the element that holds the visible rows.
+    pub fn rows_style(self) -> String {
+        format!("translate:0 -{}px", self.viewport.read().overhang())
+    }
+
     /// Scrolls sideways as little as shows `span`.
     pub fn reveal_across(self, span: Range<u32>) {
         let view = self.across.get_untracked();

@@ -30,8 +30,15 @@ pub async fn call<T: DeserializeOwned>(request: Request) -> Result<T, Failure> {
 
 pub async fn stream(request: Request, on_progress: Box<dyn Fn(Page)>) -> Result<Page, Failure> {
     let listener = Closure::<dyn Fn(JsValue)>::new(move |progress| decode(progress).into_iter().for_each(&on_progress));
-    let (promise, _guard) = send(&request, listener.as_ref())?;
-    reply(promise).await
+    let attempt = async || {
+        let (promise, _guard) = send(&request, listener.as_ref())?;
+        reply(promise).await
+    };
+    match attempt().await {
+        // Not by us: this call was waiting in a worker that had to be ended to cancel an earlier one.
+        Err(Failure { kind: FailureKind::Cancelled, .. }) => attempt().await,
+        outcome => outcome,
+    }
 }
 
 /// Reports the state now and at each change, for the life of the page.

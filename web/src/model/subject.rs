@@ -66,7 +66,8 @@ impl Subject {
             };
         }
         if let Some(text) = link.malformed_filters.first() {
-            let hint = "Write it as COLUMN:OPERATOR:VALUE. The operators are eq, ne, lt, le, gt, ge, starts, contains, null and notnull.";
+            let hint = "Write it as COLUMN:OPERATOR:VALUE. \
+                The operators are eq, ne, lt, le, gt, ge, starts, contains, null and notnull.";
             return refusal(format!("The link's filter “{text}” cannot be read."), hint);
         }
         let rows_of =

@@ -1,6 +1,6 @@
 //! Numbers, times and operators as the page writes them.
 
-use lakeglass_protocol::{Kind, Operator, Snapshot};
+use lakeglass_protocol::{Column, Kind, Operator, Snapshot};
 
 pub const OPERATORS: [Operator; 10] = {
     use Operator::*;
@@ -86,6 +86,11 @@ pub fn summary(snapshot: &Snapshot) -> (String, String) {
     let mut lines =
         snapshot.message.iter().chain(&snapshot.changes).map(String::as_str).filter(|line| !line.is_empty());
     (lines.next().unwrap_or("No changes").to_owned(), lines.collect::<Vec<_>>().join(" · "))
+}
+
+/// A column's tooltip.
+pub fn describe(column: &Column) -> String {
+    format!("{} {}\n{}", column.name, column.type_name, column.comment.as_deref().unwrap_or_default()).trim_end().into()
 }
 
 /// The end of a location, which is enough to recognize a lake by: `sample/catalog.sqlite`.

@@ -34,6 +34,8 @@ pub struct Feed {
     pub work: RwSignal<Work>,
     /// Milliseconds spent on the first window.
     pub elapsed: RwSignal<u64>,
+    /// Where data files were last found.
+    pub data_location: RwSignal<String>,
     notes: StoredValue<Notes>,
     rows_job: Job,
     count_job: Job,
@@ -75,6 +77,7 @@ impl Feed {
             failure: RwSignal::new(None),
             work: RwSignal::default(),
             elapsed: RwSignal::new(0),
+            data_location: RwSignal::new(explorer.lake.read_value().data.clone()),
             notes: StoredValue::default(),
             rows_job: Job::new(),
             count_job: Job::new(),
@@ -234,6 +237,9 @@ impl Feed {
             }
         }
         self.work.set(page.work);
+        if !page.data.is_empty() {
+            self.data_location.set(page.data.clone());
+        }
         let first_rows = self.phase.get_untracked() == Phase::Loading;
         if first_rows || !page.rows.is_empty() {
             let layout = self.layout.read_untracked().fitted(&page.columns, &page.rows, first_rows);

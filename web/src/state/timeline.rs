@@ -32,6 +32,7 @@ impl Timeline {
         let job = Job::new();
         Effect::new(move || {
             explorer.retry.track();
+            timeline.failure.set(None);
             let rows = scroller.visible.get();
             let is_held = |row| untrack(|| timeline.snapshot(row)).is_some();
             let ahead = MARGIN_ROWS / 3;

@@ -34,7 +34,14 @@ impl Modal {
             }
         };
         view! {
-            <dialog node_ref=self.0 class=class style=style aria-label=label on:mousedown=on_press on:close=move |_| on_close()>
+            <dialog
+                node_ref=self.0
+                class=class
+                style=style
+                aria-label=label
+                on:mousedown=on_press
+                on:close=move |_| on_close()
+            >
                 {content}
             </dialog>
         }

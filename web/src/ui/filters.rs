@@ -7,12 +7,12 @@ use web_sys::{Element, Event, MouseEvent, SubmitEvent};
 
 use super::button::button;
 use super::dialog::Modal;
-use super::field_text;
+use super::grid::go_to_row;
 use super::icons::{CLOSE, FILTER, icon};
 use crate::browser::closest;
 use crate::model::link::Link;
 use crate::model::words::{self, OPERATORS, operators_for, takes_value, wording};
-use crate::state::{Explorer, Feed, Route};
+use crate::state::{Explorer, Route};
 
 /// The form, while it is open.
 #[derive(Clone, Copy)]
@@ -91,29 +91,13 @@ pub fn FilterBar() -> impl IntoView {
     }
 }
 
-pub fn go_to_row() -> AnyView {
-    let feed = expect_context::<Feed>();
-    let field = NodeRef::<Input>::new();
-    let on_submit = move |event: SubmitEvent| {
-        event.prevent_default();
-        if let Ok(number) = field_text(field).replace([',', ' '], "").parse::<u64>() {
-            feed.go_to_row(number.saturating_sub(1));
-        }
-    };
-    view! {
-        <form class="go-to-row" on:submit=on_submit>
-            <input node_ref=field aria-label="Go to row" placeholder="Go to row" inputmode="numeric" pattern="[0-9, ]{1,19}" title="A row number" />
-        </form>
-    }
-    .into_any()
-}
-
 fn chip([column, op, value]: [String; 3], edit: Box<dyn Fn(Element)>, remove: Box<dyn Fn(&mut Link)>) -> AnyView {
     let route = expect_context::<Route>();
+    let on_edit = move |event: MouseEvent| closest(&event, ".chip").into_iter().for_each(&edit);
     let label = format!("Remove the filter on {column}");
     view! {
         <span class="chip">
-            <button title="Change this filter" on:click=move |event| closest(&event, ".chip").into_iter().for_each(&edit)>
+            <button title="Change this filter" on:click=on_edit>
                 <strong>{column}</strong>
                 " "
                 <span class="operator">{op}</span>

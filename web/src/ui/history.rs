@@ -100,6 +100,10 @@ fn list(explorer: Explorer, timeline: Timeline) -> AnyView {
         });
         event.prevent_default();
     };
+    let selected_id = move || {
+        let position = explorer.position.get()?;
+        scroller.visible.read().contains(&timeline.flip(position)).then(|| format!("snapshot-{position}"))
+    };
     let entries = move || {
         let selected = explorer.position.get();
         let entry = |row| match timeline.snapshot(row) {
@@ -115,14 +119,14 @@ fn list(explorer: Explorer, timeline: Timeline) -> AnyView {
             class="timeline scroller"
             role="listbox"
             aria-label="Snapshots"
-            aria-activedescendant=move || explorer.position.get().map(|position| format!("snapshot-{position}"))
+            aria-activedescendant=selected_id
             tabindex="0"
             on:click=on_click
             on:keydown=on_key
         >
             <div class="canvas">
                 <div class="window">
-                    <div style=move || format!("translate:0 -{}px", scroller.viewport.read().overhang())>{entries}</div>
+                    <div style=move || scroller.rows_style()>{entries}</div>
                 </div>
             </div>
         </div>

@@ -27,7 +27,7 @@ pub fn Results() -> impl IntoView {
 
     view! {
         <div class=class>
-            {move || feed.is_busy().then(|| view! { <div class="progress" role="progressbar" aria-label="Loading rows"></div> })}
+            <div class="progress" role="progressbar" aria-label="Loading rows" hidden=move || !feed.is_busy()></div>
             {move || failure.get().map(|failure| failure_with_exits(explorer, failure))}
             {move || has_grid.get().then(|| Grid().into_any())}
             {move || match (has_grid.get(), has_no_rows.get()) {

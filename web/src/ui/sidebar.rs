@@ -25,12 +25,15 @@ struct Tree {
 #[component]
 pub fn Sidebar() -> impl IntoView {
     let explorer = expect_context::<Explorer>();
-    let counts = Counts::new(explorer, expect_context::<Feed>());
+    let feed = expect_context::<Feed>();
+    let counts = Counts::new(explorer, feed);
     let tree =
         Tree { route: expect_context(), explorer, counts, search: RwSignal::default(), toggled: RwSignal::default() };
-    let lake = explorer.lake.get_value();
-    let facts =
-        [("Catalog", lake.catalog), ("Data", lake.data), ("Format", format!("DuckLake {}", lake.format_version))];
+    let facts = move || {
+        let lake = explorer.lake.read_value();
+        let format = format!("DuckLake {}", lake.format_version);
+        [("Catalog", lake.catalog.clone()), ("Data", feed.data_location.get()), ("Format", format)]
+    };
     let fact = |(name, value): (&'static str, String)| {
         let tooltip = value.clone();
         view! { <div><dt>{name}</dt><dd title=tooltip><bdi>{value}</bdi></dd></div> }
@@ -60,7 +63,7 @@ pub fn Sidebar() -> impl IntoView {
                 />
             </label>
             <div class="tree" on:click=on_click>{move || tree.schemas()}</div>
-            <dl class="facts">{facts.into_iter().map(fact).collect::<Vec<_>>()}</dl>
+            <dl class="facts">{move || Vec::from(facts().map(fact))}</dl>
         </nav>
     }
 }
@@ -125,7 +128,11 @@ impl Tree {
                     >
                         {icon(RIGHT)}
                     </button>
-                    <a href=link.to_table(Some(&table.id)).to_string() title=tooltip.clone() aria-current=aria(selected && link.sql.is_none())>
+                    <a
+                        href=link.to_table(Some(&table.id)).to_string()
+                        title=tooltip.clone()
+                        aria-current=aria(selected && link.sql.is_none())
+                    >
                         {icon(symbol)}
                         <span class="name">{table.name.clone()}</span>
                         <span class="figure">{figure}</span>
@@ -140,17 +147,12 @@ impl Tree {
 
 fn column(column: &Column) -> AnyView {
     view! {
-        <li title=describe(column)>
+        <li title=words::describe(column)>
             <span class="name">{column.name.clone()}</span>
             <span class="type">{column.type_name.clone()}</span>
         </li>
     }
     .into_any()
-}
-
-/// A column's tooltip.
-pub fn describe(column: &Column) -> String {
-    format!("{} {}\n{}", column.name, column.type_name, column.comment.as_deref().unwrap_or_default()).trim_end().into()
 }
 
 fn remark(text: String) -> AnyView {

@@ -5,7 +5,7 @@ use leptos::html::Div;
 use leptos::prelude::*;
 
 use super::button::button;
-use super::filters::go_to_row;
+use super::grid::go_to_row;
 use super::icons::{CODE, PLAY, STOP};
 use super::notices::{empty_state, failure_notice, nothing};
 use crate::browser::editor::Editor;
@@ -84,6 +84,7 @@ pub fn SqlPanel() -> impl IntoView {
         SqlState::Building => "The SQL module is still compiling. The rest of the page works.",
         SqlState::Failed => "The SQL module did not load. Running a query tries again.",
     };
+    let on_a_mac = window().navigator().platform().is_ok_and(|name| name.starts_with("Mac"));
     let busy = Memo::new(move |_| feed.is_busy());
 
     view! {
@@ -91,7 +92,7 @@ pub fn SqlPanel() -> impl IntoView {
         {move || Some(failure_notice(editor.read().as_ref()?.as_ref().err()?.clone(), nothing()))}
         <div class="toolbar">
             {button("primary", Some(PLAY), "Run", run)}
-            <kbd>{if window().navigator().platform().is_ok_and(|name| name.starts_with("Mac")) { "⌘ Enter" } else { "Ctrl Enter" }}</kbd>
+            <kbd>{if on_a_mac { "⌘ Enter" } else { "Ctrl Enter" }}</kbd>
             {move || busy.get().then(|| button("", Some(STOP), "Cancel", move || feed.cancel()))}
             <span class="module" role="status">{module}</span>
             {go_to_row()}

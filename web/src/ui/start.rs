@@ -86,7 +86,9 @@ pub fn Start(failure: Option<Failure>) -> impl IntoView {
             <div class="welcome">
                 {logo()}
                 <h1>"lakeglass"</h1>
-                <p class="tagline">"Browse a DuckLake, move through its history and query it with SQL. It all runs in this tab."</p>
+                <p class="tagline">
+                    "Browse a DuckLake, move through its history and query it with SQL. It all runs in this tab."
+                </p>
                 <form class="field-row" on:submit=on_submit>
                     <input
                         node_ref=url_field

@@ -35,7 +35,7 @@ pub fn TopBar() -> impl IntoView {
                 <a class="brand" href="#" title="Open another lake">{logo()} <span>"lakeglass"</span></a>
                 <span class="lake-name" title=catalog>{name}</span>
             </div>
-            <div class=move || if in_the_past.get() { "stepper past" } else { "stepper" } role="group" aria-label="Snapshot">
+            <div class="stepper" class:past=move || in_the_past.get() role="group" aria-label="Snapshot">
                 {button("quiet icon-only", Some(LEFT), "Older snapshot", move || explorer.step(-1))}
                 <span class="reading" aria-live="polite">{snapshot}</span>
                 {button("quiet icon-only", Some(RIGHT), "Newer snapshot", move || explorer.step(1))}

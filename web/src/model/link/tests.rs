@@ -10,7 +10,8 @@ fn url(text: &str) -> Option<Origin> {
 
 #[test]
 fn every_field_is_read_and_written_back_unchanged() {
-    let text = "#lake=https://host/a.sqlite&data=files/&table=main.trips&at=2&filter=city:eq:Lima&filter=tip:null&sql=FROM%20t";
+    let text = "#lake=https://host/a.sqlite&data=files/&table=main.trips&at=2\
+        &filter=city:eq:Lima&filter=tip:null&sql=FROM%20t";
     let link = Link::parse(text);
     let expected = Link {
         origin: url("https://host/a.sqlite"),

@@ -8,14 +8,13 @@ use leptos::prelude::*;
 use super::Cell;
 use crate::model::columns::Layout;
 use crate::model::sheet::Row;
-use crate::model::words::{clipped, grouped};
+use crate::model::words::{clipped, describe, grouped};
 use crate::ui::icons::{FILTER, icon};
-use crate::ui::sidebar::describe;
 
 /// ARIA counts from 1, and the header and the row numbers come first.
 pub const FIRST_INDEX: u64 = 2;
 /// More than the widest column shows. The inspector has the rest.
-const DRAWN_CHARACTERS: usize = 300;
+const DRAWN_CHARACTERS: usize = 500;
 
 pub fn id(cell: Cell) -> String {
     format!("cell-{}-{}", cell.row, cell.column)
@@ -65,18 +64,18 @@ pub fn row(index: u64, values: Option<&Row>, layout: &Layout, drawn: Range<usize
         .into_any();
     };
     let cell = |column: usize| {
-        let value = values.get(column).and_then(Option::as_deref);
+        let value = values.get(column).and_then(Option::as_deref).map(|text| clipped(text, DRAWN_CHARACTERS));
         let is_cursor = cursor == Cell { row: index, column };
-        let class = [alignment(&layout.columns[column]), if value.is_none() { " null" } else { "" }].concat();
+        let shape = value.map_or(" null", |text| if text.contains('\n') { " multiline" } else { "" });
         view! {
             <div
                 role="gridcell"
                 id=is_cursor.then(|| id(cursor))
-                class=class
+                class=[alignment(&layout.columns[column]), shape].concat()
                 aria-colindex=(column as u64 + FIRST_INDEX).to_string()
                 aria-description=value.is_none().then_some("No value")
             >
-                {value.map_or("NULL", |text| clipped(text, DRAWN_CHARACTERS)).to_owned()}
+                {value.unwrap_or("NULL").to_owned()}
             </div>
         }
     };

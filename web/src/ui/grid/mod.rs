@@ -1,7 +1,10 @@
 //! The grid. It draws only the cells in view, and leaves fetching them to the feed.
 
 mod cells;
+mod go_to_row;
 mod inspector;
+
+pub use go_to_row::go_to_row;
 
 use leptos::html::Div;
 use leptos::prelude::*;
@@ -71,6 +74,11 @@ pub fn Grid() -> impl IntoView {
         let row = |index| cells::row(index, sheet.row(index), &layout, drawn.clone(), cursor);
         scroller.visible.get().map(row).collect::<Vec<_>>()
     };
+    let cursor_id = move || {
+        let cursor = grid.cursor.get();
+        let in_view = scroller.visible.read().contains(&cursor.row) && drawn.read().contains(&cursor.column);
+        in_view.then(|| cells::id(cursor))
+    };
     let row_count =
         move || feed.sheet.with(|sheet| if sheet.complete { (sheet.known_rows + 1).to_string() } else { "-1".into() });
 
@@ -84,7 +92,7 @@ pub fn Grid() -> impl IntoView {
             aria-busy=move || aria(feed.stale.get())
             aria-rowcount=row_count
             aria-colcount=move || (feed.layout.read().columns.len() + 1).to_string()
-            aria-activedescendant=move || cells::id(grid.cursor.get())
+            aria-activedescendant=cursor_id
             tabindex="0"
             on:keydown=move |event| grid.on_key(&event)
             on:click=move |event| grid.on_click(&event)
@@ -92,9 +100,7 @@ pub fn Grid() -> impl IntoView {
             <div class="canvas" style=move || tracks.get()>
                 <div class="window">
                     {header}
-                    <div role="rowgroup" style=move || format!("translate:0 -{}px", scroller.viewport.read().overhang())>
-                        {rows}
-                    </div>
+                    <div role="rowgroup" style=move || scroller.rows_style()>{rows}</div>
                 </div>
             </div>
         </div>
