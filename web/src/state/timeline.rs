@@ -10,7 +10,6 @@ use crate::browser::{sleep, worker};
 
 const ROW_HEIGHT: u64 = 68;
 const MARGIN_ROWS: u64 = 30;
-/// Also keeps the first request behind the one for the first rows.
 const SCROLL_PAUSE_MS: i32 = 20;
 
 #[derive(Clone, Copy)]

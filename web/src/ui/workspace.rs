@@ -11,6 +11,7 @@ use super::icons::{CODE, FOLDER, HISTORY, Icon, TABLE, icon};
 use super::results::Results;
 use super::sidebar::Sidebar;
 use super::sql::{Draft, SqlPanel};
+use super::start::Opening;
 use super::status::StatusLine;
 use super::top_bar::TopBar;
 use crate::browser::job::Job;
@@ -37,9 +38,23 @@ pub fn Workspace(lake: Lake) -> impl IntoView {
     provide_context(feed);
     provide_context(Draft(RwSignal::default()));
     provide_context(FilterForm::new());
-    prepare_sql_after_first_rows(explorer, feed);
     step_with_arrow_keys(explorer);
 
+    // The SQL module is several times the size of everything else, and would slow the first rows.
+    let rows_are_in = move || match *explorer.subject.read() {
+        Subject::Pending => false,
+        Subject::Rows(_) => !matches!(feed.phase.get(), Phase::Idle | Phase::Loading),
+        _ => true,
+    };
+    once(rows_are_in, PAINT_MS, || host().prepare_sql());
+
+    // The request for the first rows leaves first, so that drawing overlaps the wait for them.
+    let drawn = RwSignal::new(false);
+    once(move || *explorer.subject.read() != Subject::Pending, 0, move || drawn.set(true));
+    move || if drawn.get() { untrack(|| panes(route, explorer)) } else { Opening().into_any() }
+}
+
+fn panes(route: Route, explorer: Explorer) -> AnyView {
     let in_sql = Memo::new(move |_| route.link.read().sql.is_some());
     let title = Memo::new(move |_| {
         let listed = explorer.table.read().as_ref().map(|table| table.id.clone());
@@ -85,6 +100,7 @@ pub fn Workspace(lake: Lake) -> impl IntoView {
             <nav class="panes" aria-label="Panes">{Vec::from(PANES.map(pane_button))}</nav>
         </div>
     }
+    .into_any()
 }
 
 fn mode_switch(route: Route, in_sql: Memo<bool>) -> AnyView {
@@ -102,27 +118,19 @@ fn mode_switch(route: Route, in_sql: Memo<bool>) -> AnyView {
         .into_any()
 }
 
-/// The SQL module is several times the size of everything else, and would slow the first rows.
-fn prepare_sql_after_first_rows(explorer: Explorer, feed: Feed) {
+/// Runs `action` a moment after `condition` first holds.
+fn once(condition: impl Fn() -> bool + 'static, delay_ms: i32, action: impl Fn() + Copy + 'static) {
     let job = Job::new();
-    Effect::new(move |begun: Option<bool>| {
-        if begun == Some(true) {
-            return true;
-        }
-        let waiting = match *explorer.subject.read() {
-            Subject::Pending => true,
-            Subject::Rows(_) => {
-                feed.stale.get() && feed.phase.get() != Phase::Failed || feed.phase.get() == Phase::Idle
-            }
-            _ => false,
-        };
-        if !waiting {
-            job.start(async {
-                sleep(PAINT_MS).await;
-                host().prepare_sql();
+    Effect::new(move |held: Option<bool>| {
+        let held = held == Some(true);
+        let holds = held || condition();
+        if holds && !held {
+            job.start(async move {
+                sleep(delay_ms).await;
+                action();
             });
         }
-        !waiting
+        holds
     });
 }
 
