@@ -80,6 +80,7 @@ test("while the SQL module compiles, the page says so and the rest works", async
   await tab.page.getByRole("heading", { name: "The SQL module is still compiling" }).waitFor();
   await tab.pickTable("trips");
   await settles(tab.status, /^2 rows/);
+  await tab.shows("still compiling. The rest of the page works");
 });
 
 test("`lakeglass serve` opens on its lake", async (t) => {

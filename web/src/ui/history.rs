@@ -151,7 +151,7 @@ fn entry(snapshot: &Snapshot, row: u64, selected: Option<u64>, count: u64) -> An
         >
             <span class="version">{format!("v{}", snapshot.version)}</span>
             <span class="title">{title}</span>
-            <span class="changes">{changes}</span>
+            {(!changes.is_empty()).then(|| view! { <span class="changes">{changes}</span> })}
             <span class="byline">{byline}</span>
         </div>
     }

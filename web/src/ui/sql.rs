@@ -30,7 +30,6 @@ pub fn SqlPanel() -> impl IntoView {
     let route = expect_context::<Route>();
     let explorer = expect_context::<Explorer>();
     let feed = expect_context::<Feed>();
-    let sql_state = expect_context::<RwSignal<SqlState>>();
     let Draft(draft) = expect_context();
     let run = move || {
         let text = Some(draft.read_untracked().text.clone());
@@ -78,12 +77,6 @@ pub fn SqlPanel() -> impl IntoView {
         }
     });
 
-    let module = move || match sql_state.get() {
-        SqlState::Idle | SqlState::Ready => "",
-        SqlState::Loading => "Loading the SQL module…",
-        SqlState::Building => "The SQL module is still compiling. The rest of the page works.",
-        SqlState::Failed => "The SQL module did not load. Running a query tries again.",
-    };
     let on_a_mac = window().navigator().platform().is_ok_and(|name| name.starts_with("Mac"));
     let busy = Memo::new(move |_| feed.is_busy());
 
@@ -94,10 +87,21 @@ pub fn SqlPanel() -> impl IntoView {
             {button("primary", Some(PLAY), "Run", run)}
             <kbd>{if on_a_mac { "⌘ Enter" } else { "Ctrl Enter" }}</kbd>
             {move || busy.get().then(|| button("", Some(STOP), "Cancel", move || feed.cancel()))}
-            <span class="module" role="status">{module}</span>
             {go_to_row()}
         </div>
     }
+}
+
+/// Says why SQL is not ready. The usual short download is mentioned only to those who wait for it.
+pub fn module_note(in_sql: Memo<bool>) -> AnyView {
+    let state = expect_context::<RwSignal<SqlState>>();
+    let note = move || match (state.get(), in_sql.get()) {
+        (SqlState::Building, _) => "The SQL module is still compiling. The rest of the page works.",
+        (SqlState::Loading, true) => "Loading the SQL module…",
+        (SqlState::Failed, true) => "The SQL module did not load. Running a query tries again.",
+        _ => "",
+    };
+    view! { <span class="module" role="status">{note}</span> }.into_any()
 }
 
 /// What stands in for a result until there is a query: a few to start from.

@@ -18,11 +18,11 @@ pub fn TopBar() -> impl IntoView {
     let name = words::short_location(&catalog).to_owned();
     let in_the_past = Memo::new(move |_| explorer.position.get().is_some_and(|at| at < explorer.last_position()));
     let snapshot = move || {
-        let snapshot = explorer.moment.read().as_ref()?.snapshot.clone();
-        Some(view! {
-            <strong>{format!("v{}", snapshot.version)}</strong>
-            <span class="time">{words::time(&snapshot)}</span>
-        })
+        let (version, time) = match &*explorer.moment.read() {
+            Some(moment) => (format!("v{}", moment.snapshot.version), words::time(&moment.snapshot)),
+            None => ("–".into(), "No snapshot".into()),
+        };
+        view! { <strong>{version}</strong> <span class="time">{time}</span> }
     };
     let latest = move || match (in_the_past.get(), explorer.position.get()) {
         (false, Some(_)) => view! { <span class="badge">"Latest"</span> }.into_any(),

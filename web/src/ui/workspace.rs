@@ -10,7 +10,7 @@ use super::history::History;
 use super::icons::{CODE, FOLDER, HISTORY, Icon, TABLE, icon};
 use super::results::Results;
 use super::sidebar::Sidebar;
-use super::sql::{Draft, SqlPanel};
+use super::sql::{Draft, SqlPanel, module_note};
 use super::start::Opening;
 use super::status::StatusLine;
 use super::top_bar::TopBar;
@@ -90,6 +90,7 @@ fn panes(route: Route, explorer: Explorer) -> AnyView {
                 <div class="title-bar">
                     <h1>{move || title.get()}</h1>
                     <span class="comment">{comment}</span>
+                    {module_note(in_sql)}
                     {mode_switch(route, in_sql)}
                 </div>
                 {move || if in_sql.get() { SqlPanel().into_any() } else { FilterBar().into_any() }}
