@@ -1,1 +1,118 @@
-fn main(){}
+//! The `lakeglass` command. Results go to stdout; progress and errors go to stderr.
+
+mod listings;
+mod opening;
+mod output;
+mod query;
+mod report;
+mod serve;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+use lakeglass_core::At;
+use opening::LakeArguments;
+use output::Format;
+use report::Failure;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Planning recurses as deep as a query nests. Only the pages that are touched are ever allocated.
+const STACK_BYTES: usize = 256 << 20;
+
+#[derive(Parser)]
+#[command(version, about)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run SQL, in DuckDB's dialect
+    Sql {
+        #[command(flatten)]
+        lake: LakeArguments,
+        /// Statements with semicolons between them; read from stdin if left out
+        sql: Option<String>,
+        #[command(flatten)]
+        reading: Reading,
+        /// Say how many files, requests and bytes each statement took
+        #[arg(long)]
+        stats: bool,
+        /// The most memory that joins, sorts and groups may use, in megabytes
+        #[arg(long, value_name = "MB", default_value_t = 8192)]
+        memory: usize,
+    },
+    /// List the tables and views, with their row counts
+    Tables {
+        #[command(flatten)]
+        lake: LakeArguments,
+        #[command(flatten)]
+        reading: Reading,
+    },
+    /// List the snapshots, newest first
+    Log {
+        #[command(flatten)]
+        lake: LakeArguments,
+        /// Only those that changed this table
+        table: Option<String>,
+        #[command(flatten)]
+        reading: Reading,
+    },
+    /// Show the lake in a browser: serves the page and the lake's files on this computer only
+    Serve {
+        #[command(flatten)]
+        lake: LakeArguments,
+        /// Any free port, if left out
+        #[arg(long, default_value_t = 0, hide_default_value = true)]
+        port: u16,
+        /// Also serve the lake's files that are in this folder, outside its data path
+        #[arg(long, value_name = "FOLDER")]
+        allow_path: Vec<PathBuf>,
+    },
+}
+
+#[derive(Args)]
+struct Reading {
+    /// The snapshot to read: a version, or a time such as '2025-01-31 09:30' (UTC)
+    #[arg(long, value_name = "VERSION|TIMESTAMP", allow_hyphen_values = true)]
+    at: Option<At>,
+    #[arg(long, value_enum, default_value_t = Format::Table)]
+    format: Format,
+}
+
+impl Reading {
+    fn at(&self) -> At {
+        self.at.unwrap_or(At::Latest)
+    }
+}
+
+fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    report::catch_panics();
+    let runner = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        let runtime =
+            tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES / 4).build()?;
+        let outcome = runtime.block_on(run(command));
+        runtime.shutdown_background();
+        outcome
+    });
+    match runner.map_err(Failure::from).and_then(|runner| runner.join().unwrap_or_else(|_| Err(Failure::panicked()))) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
+}
+
+async fn run(command: Command) -> Result<(), Failure> {
+    match command {
+        Command::Sql { lake, sql, reading, stats, memory } => query::run(&lake, sql, &reading, stats, memory).await,
+        Command::Tables { lake, reading } => listings::tables(&lake.open().await?.lake, &reading).await,
+        Command::Log { lake, table, reading } => {
+            listings::log(&lake.open().await?.lake, table.as_deref(), &reading).await
+        }
+        Command::Serve { lake, port, allow_path } => serve::run(lake, port, &allow_path).await,
+    }
+}

@@ -89,23 +89,3 @@ impl From<object_store::Error> for Error {
         source.downcast().map_or_else(|source| Self::new(kind, source.to_string()), |own| *own)
     }
 }
-
-/// The name that `typed` is most likely a slip for.
-pub fn nearest_name<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let letters = |name: &str| name.to_lowercase().chars().take(64).collect::<Vec<_>>();
-    let typed = letters(typed);
-    let distance = |name: &str| {
-        let mut row: Vec<usize> = (0..=typed.len()).collect();
-        for letter in letters(name) {
-            let mut diagonal = row[0];
-            row[0] += 1;
-            for (i, other) in typed.iter().enumerate() {
-                let best = (diagonal + usize::from(letter != *other)).min(row[i] + 1).min(row[i + 1] + 1);
-                diagonal = std::mem::replace(&mut row[i + 1], best);
-            }
-        }
-        row[typed.len()]
-    };
-    let (distance, name) = names.into_iter().map(|name| (distance(name), name)).min()?;
-    (distance <= typed.len().div_ceil(3)).then_some(name)
-}

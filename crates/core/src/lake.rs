@@ -1,11 +1,12 @@
 //! An open lake: a catalog, and the way to its data files.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use object_store::ObjectStoreExt;
 
-use crate::catalog::{Catalog, sqlite};
+use crate::catalog::{Catalog, StoredFile, sqlite};
 use crate::location::{self, Roots};
 use crate::storage::DataFiles;
 use crate::{Error, ErrorKind, Result, Storage};
@@ -75,6 +76,11 @@ impl Lake {
 
     pub fn roots(&self) -> &Roots {
         &self.files.roots
+    }
+
+    /// Some bytes of a data file, from wherever it is found.
+    pub async fn read_file(&self, file: &StoredFile, range: Range<u64>) -> Result<Bytes> {
+        Ok(self.files.find(file, range).await?.1)
     }
 
     /// The folder in which a data file was last found, or else the first in which one would be sought.

@@ -10,11 +10,13 @@ pub mod location;
 mod parquet_file;
 pub mod prune;
 pub mod scan;
+mod spelling;
 mod storage;
 pub mod value;
 
 pub use catalog::{At, Snapshot, Table};
-pub use error::{Error, ErrorKind, Result, nearest_name};
+pub use error::{Error, ErrorKind, Result};
 pub use lake::{Lake, Source};
+pub use spelling::{distinct_names, edit_distance, nearest_name};
 pub use storage::Storage;
 pub use value::{Column, Type, Value};

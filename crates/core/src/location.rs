@@ -41,6 +41,10 @@ pub fn encode(path: &str) -> String {
     utf8_percent_encode(path, ENCODED).to_string()
 }
 
+pub fn decode(path: &str) -> String {
+    percent_decode_str(path).decode_utf8_lossy().into_owned()
+}
+
 pub fn without_query(url: &str) -> &str {
     url.split(['?', '#']).next().unwrap_or(url)
 }
@@ -75,11 +79,16 @@ fn folder_of(url: &str) -> String {
     format!("{origin}/{}", path.rfind('/').map_or("", |at| &path[..=at]))
 }
 
+/// The path of a `file:` URL.
+pub fn local_path(url: &str) -> Option<String> {
+    url.starts_with("file://").then(|| display(url))
+}
+
 /// For people: a path where it is local, and never a password or a signature.
 pub fn display(url: &str) -> String {
     match split(url) {
-        ("file://", path, _) => format!("/{}", percent_decode_str(path).decode_utf8_lossy()),
-        ("folder://", path, _) => percent_decode_str(path).decode_utf8_lossy().into_owned(),
+        ("file://", path, _) => format!("/{}", decode(path)),
+        ("folder://", path, _) => decode(path),
         (origin, path, _) => match (origin.split_once("://"), origin.rsplit_once('@')) {
             (Some((scheme, _)), Some((_, host))) => format!("{scheme}://{host}/{path}"),
             _ => format!("{origin}/{path}"),
@@ -101,7 +110,7 @@ impl Roots {
     /// The places that [`Self::place`] knows are `0..PLACES`.
     pub const PLACES: usize = 4;
 
-    pub(crate) fn new(recorded: &str, source: &crate::Source) -> Self {
+    pub fn new(recorded: &str, source: &crate::Source) -> Self {
         let is_local = source.catalog.starts_with("file://");
         Self {
             recorded: recorded.to_owned(),
@@ -142,6 +151,8 @@ impl Roots {
                 _ => public_url(path),
             },
             0 if !is_absolute => Some(join(&self.catalog_folder, local)),
+            // An added file's absolute path may be one on the catalog's host.
+            0 if inside.is_none() && self.catalog_folder.starts_with("http") => Some(join(&self.catalog_folder, local)),
             // Where DuckDB would look.
             1 if !is_url => Some(join(self.working_folder.as_ref()?, local)),
             // The data folder, and anything that was next to it, moved beside the catalog.
@@ -182,7 +193,7 @@ mod tests {
             let found = places("https://h/l/c.db?sig=1", None, recorded, &format!("{recorded}t/f"));
             assert_eq!(found, ["https://h/l/d/t/f", "https://h/l/t/f"]);
         }
-        assert!(places("https://h/c.db", None, "d/", "/etc/passwd").is_empty());
+        assert_eq!(places("https://h/c.db", None, "d/", "/etc/passwd"), ["https://h/etc/passwd"]);
         assert_eq!(places("https://h/l/c.db", None, "../../../d/", "../../../d/f")[0], "https://h/d/f");
     }
 

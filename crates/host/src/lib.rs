@@ -6,7 +6,9 @@ mod respond;
 
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
+use std::ops::Range;
 use std::path::PathBuf;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
@@ -21,7 +23,15 @@ use crate::respond::{Origins, Site, respond};
 pub enum Resource {
     File(PathBuf),
     Bytes(Bytes),
+    /// A file that is elsewhere, and is fetched as it is asked for.
+    Relayed {
+        size: u64,
+        read: Box<dyn FnOnce(Range<u64>) -> Reading + Send>,
+    },
 }
+
+/// Some bytes, or why they could not be had.
+pub type Reading = Pin<Box<dyn Future<Output = Result<Bytes, String>> + Send>>;
 
 /// A server on its own thread, so that it can be started inside or outside an async runtime.
 /// Dropping it stops it.
@@ -34,6 +44,7 @@ pub struct Server {
 impl Server {
     /// Listens on `port`, or on any free one for 0. `resolve` is given the percent-decoded path
     /// without its leading slash, and with `index.html` appended for a folder. It may hold `..`.
+    /// `resolve` may block.
     pub fn start(port: u16, resolve: impl Fn(&str) -> Option<Resource> + Send + Sync + 'static) -> io::Result<Server> {
         Server::listen(port, Site { resolve: Box::new(resolve), origins: Origins::Own })
     }

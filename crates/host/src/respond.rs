@@ -1,5 +1,6 @@
 //! From one request to its reply.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use axum::body::{Body, Bytes};
@@ -47,7 +48,7 @@ pub async fn respond(State(site): State<Arc<Site>>, request: Request) -> Respons
     response
 }
 
-async fn answer(site: &Site, mut request: Request) -> Response {
+async fn answer(site: &Arc<Site>, mut request: Request) -> Response {
     if !names_loopback(request.headers()) {
         return (StatusCode::FORBIDDEN, "This server answers to localhost and 127.0.0.1 only.\n").into_response();
     }
@@ -60,9 +61,15 @@ async fn answer(site: &Site, mut request: Request) -> Response {
         return (StatusCode::BAD_REQUEST, "The path is not UTF-8.\n").into_response();
     };
     let content_type = mime_guess::from_path(&path).first_or_octet_stream();
-    match (site.resolve)(&path) {
+    let site = site.clone();
+    match tokio::task::spawn_blocking(move || (site.resolve)(&path)).await.ok().flatten() {
         None => (StatusCode::NOT_FOUND, "Not found.\n").into_response(),
-        Some(Resource::Bytes(bytes)) => from_memory(bytes, &content_type, request.headers()),
+        Some(Resource::Bytes(bytes)) => {
+            let size = bytes.len() as u64;
+            let read = async |range: Range<u64>| Ok(bytes.slice(range.start as usize..range.end as usize));
+            by_range(size, read, &content_type, request.headers()).await
+        }
+        Some(Resource::Relayed { size, read }) => by_range(size, read, &content_type, request.headers()).await,
         Some(Resource::File(file)) => {
             // Dates count whole seconds, so they would miss a catalog that was just written again.
             request.headers_mut().remove(header::IF_MODIFIED_SINCE);
@@ -90,19 +97,26 @@ fn decode(path: &str) -> Option<String> {
 }
 
 /// The router adds the content length, and drops the body for HEAD.
-fn from_memory(bytes: Bytes, content_type: &Mime, request: &HeaderMap) -> Response {
+async fn by_range<F: Future<Output = Result<Bytes, String>>>(
+    size: u64,
+    read: impl FnOnce(Range<u64>) -> F,
+    content_type: &Mime,
+    request: &HeaderMap,
+) -> Response {
     let headers = [(header::CONTENT_TYPE, content_type.as_ref()), (header::ACCEPT_RANGES, "bytes")];
-    let Some(wanted) = request.get(header::RANGE) else {
-        return (headers, bytes).into_response();
-    };
-    let size = bytes.len() as u64;
-    let ranges = wanted.to_str().ok().and_then(|text| parse_range_header(text).ok()?.validate(size).ok());
-    match ranges.as_deref() {
-        Some([range]) if *range.end() < size => {
-            let (first, last) = (*range.start() as usize, *range.end() as usize);
-            let content_range = [(header::CONTENT_RANGE, format!("bytes {first}-{last}/{size}"))];
-            (StatusCode::PARTIAL_CONTENT, headers, content_range, bytes.slice(first..=last)).into_response()
-        }
-        _ => (StatusCode::RANGE_NOT_SATISFIABLE, [(header::CONTENT_RANGE, format!("bytes */{size}"))]).into_response(),
-    }
+    let parse = |wanted: &HeaderValue| parse_range_header(wanted.to_str().ok()?).ok()?.validate(size).ok();
+    let reply =
+        match request.get(header::RANGE).map(parse).as_ref().map(Option::as_deref) {
+            None => read(0..size).await.map(|bytes| (headers, bytes).into_response()),
+            Some(Some([range])) if *range.end() < size => {
+                let (first, last) = (*range.start(), *range.end());
+                let content_range = [(header::CONTENT_RANGE, format!("bytes {first}-{last}/{size}"))];
+                read(first..last + 1)
+                    .await
+                    .map(|bytes| (StatusCode::PARTIAL_CONTENT, headers, content_range, bytes).into_response())
+            }
+            _ => Ok((StatusCode::RANGE_NOT_SATISFIABLE, [(header::CONTENT_RANGE, format!("bytes */{size}"))])
+                .into_response()),
+        };
+    reply.unwrap_or_else(|cause| (StatusCode::NOT_FOUND, cause).into_response())
 }

@@ -76,9 +76,9 @@ pub(crate) fn large_download(url: &str, size: u64, options: &Options) -> Error {
     let message =
         format!("The host of {} ignores range requests, and would send all {} MB of it", display(url), size >> 20);
     let other_host = "Use a host that serves ranges, such as lakeglass serve";
+    let consent = if cfg!(target_arch = "wasm32") { "download it anyway" } else { "pass --allow-large-downloads" };
     match size <= options.allowing_large_downloads().whole_file_bytes {
-        true => Error::new(ErrorKind::LargeDownload, message)
-            .hint(format!("{other_host}, or allow the download: --allow-large-downloads on the command line.")),
+        true => Error::new(ErrorKind::LargeDownload, message).hint(format!("{other_host}, or {consent}.")),
         false => Error::unsupported(message).hint(format!("{other_host}.")),
     }
 }

@@ -44,7 +44,7 @@ impl OpenLake {
         let options =
             Options { threads: 1, memory_bytes: WORKING_BYTES, between_batches: Some(Arc::new(|| pause().boxed())) };
         let query = Rc::new(Query {
-            session: Session::new(lake.clone(), At::Version(at), options).map_err(sql_failure)?,
+            session: Session::new(lake.clone(), At::Version(at), options),
             lake,
             transport,
             columns: RefCell::default(),

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 
-use crate::{Error, Result};
+use crate::{Column, Error, Result};
 
 #[async_trait]
 pub trait Database: Send + Sync {
     /// The plain tables, each with its columns in order. Views and virtual tables are left out.
-    async fn tables(&self) -> Result<BTreeMap<String, Vec<String>>>;
+    async fn tables(&self) -> Result<BTreeMap<String, Vec<Column>>>;
 
     async fn query(&self, sql: &str) -> Result<Vec<Row>>;
 }

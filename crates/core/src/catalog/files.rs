@@ -102,7 +102,7 @@ impl Catalog {
         let (id, first, last) = (table.id, *versions.start(), *versions.end());
         let begun = format!("WHERE table_id = {id} AND begin_snapshot <= {last}");
         let visible = format!("{begun} AND (end_snapshot IS NULL OR end_snapshot > {first})");
-        let mut delete_files = self.delete_files(table, if only_current { &visible } else { &begun }).await?;
+        let mut delete_files = self.delete_files_where(table, if only_current { &visible } else { &begun }).await?;
         let mut inlined_deletes = HashMap::<_, Vec<_>>::new();
         let (inlined, until) = (format!("inlined_delete_{id}?"), format!("WHERE begin_snapshot <= {last}"));
         for mut row in self.tables.select(&inlined, "file_id, begin_snapshot, row_id", &until).await? {
@@ -139,7 +139,14 @@ impl Catalog {
         Ok(files)
     }
 
-    async fn delete_files(&self, table: &Table, condition: &str) -> Result<HashMap<i64, Vec<DeleteFile>>> {
+    /// The delete files of a table at its snapshot, even those whose data file has gone.
+    pub async fn delete_files(&self, table: &Table) -> Result<Vec<StoredFile>> {
+        let all =
+            self.delete_files_where(table, &format!("WHERE table_id = {}", table.id)).await?.into_values().flatten();
+        Ok(all.filter(|deletes| deletes.lifetime.holds(table.version)).map(|deletes| deletes.file).collect())
+    }
+
+    async fn delete_files_where(&self, table: &Table, condition: &str) -> Result<HashMap<i64, Vec<DeleteFile>>> {
         let columns = format!(
             "data_file_id, delete_file_id, {STORED_FILE}, format, begin_snapshot, end_snapshot, delete_count, partial_max?"
         );
@@ -157,16 +164,16 @@ impl Catalog {
         Ok(by_data_file)
     }
 
-    /// The path of every file that any kept snapshot needs. A table that cannot be read has none.
-    pub async fn all_paths(&self) -> Result<Vec<String>> {
-        let mut paths = Vec::new();
+    /// Every file that any kept snapshot needs. A table that cannot be read has none.
+    pub async fn all_files(&self) -> Vec<StoredFile> {
+        let mut files = Vec::new();
         for table in self.tables_ever() {
             for file in self.files_between(&table, i64::MIN + 1..=i64::MAX, false).await.unwrap_or_default() {
-                paths.extend(file.delete_files.into_iter().map(|deletes| deletes.file.path));
-                paths.push(file.file.path);
+                files.extend(file.delete_files.into_iter().map(|deletes| deletes.file));
+                files.push(file.file);
             }
         }
-        Ok(paths)
+        files
     }
 }
 

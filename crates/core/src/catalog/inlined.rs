@@ -31,7 +31,7 @@ impl Catalog {
             let Some([row_id, begin, end, stored @ ..]) = self.tables.columns.get(&store).map(Vec::as_slice) else {
                 return Err(damaged(format_args!("{store}, which holds rows of {}, is missing", table.name)));
             };
-            let [row_id, begin, end] = [row_id, begin, end].map(|name| quoted(name));
+            let [row_id, begin, end] = [row_id, begin, end].map(|column| quoted(&column.name));
             let source = format!("FROM {} WHERE {}", quoted(&store), condition(&begin, &end));
             let first = self.tables.database.query(&format!("SELECT {begin} {source} LIMIT 1")).await?;
             let Some(first_version) = first.into_iter().next().map(|mut row| row.integer()).transpose()? else {
@@ -43,7 +43,8 @@ impl Catalog {
             layout.retain(|old| wanted.iter().any(|column| column.id == old.id));
             let mut list = vec![row_id, begin, end];
             for column in &layout {
-                let name = stored.iter().find(|name| name.eq_ignore_ascii_case(&column.name));
+                let name =
+                    stored.iter().find(|other| other.name.eq_ignore_ascii_case(&column.name)).map(|other| &other.name);
                 list.push(quoted(name.ok_or_else(|| damaged(format_args!("{store} has no column {}", column.name)))?));
             }
             for mut row in self.tables.database.query(&format!("SELECT {} {source}", list.join(", "))).await? {
@@ -65,7 +66,7 @@ impl Catalog {
     /// The table's columns at a schema version, or failing a record of that, when a row was written.
     async fn layout(&self, table: &Table, schema_version: i64, written: i64) -> Result<Vec<Column>> {
         let versions = self.tables.columns_of("schema_versions").unwrap_or_default();
-        let own = if versions.iter().any(|name| name == "table_id") {
+        let own = if versions.iter().any(|column| column.name == "table_id") {
             format!("AND table_id = {}", table.id)
         } else {
             String::new()

@@ -26,7 +26,7 @@ pub(crate) use mappings::NameMapping;
 pub use snapshots::{At, Snapshot};
 pub(crate) use statistics::{FileStatistics, PartitionValue};
 
-use crate::{Error, Result};
+use crate::{Column, Error, Result};
 
 const VERSIONS: [&str; 9] = ["0.1", "0.2", "0.3-dev1", "0.3", "0.4-dev1", "0.4", "1.0", "1.1-dev1", "1.1"];
 
@@ -69,11 +69,11 @@ impl Lifetime {
 /// The database, and which tables and columns it has.
 struct Tables {
     database: Box<dyn Database>,
-    columns: BTreeMap<String, Vec<String>>,
+    columns: BTreeMap<String, Vec<Column>>,
 }
 
 impl Tables {
-    fn columns_of(&self, table: &str) -> Option<&[String]> {
+    fn columns_of(&self, table: &str) -> Option<&[Column]> {
         self.columns.get(&format!("ducklake_{table}")).map(Vec::as_slice)
     }
 
@@ -86,7 +86,7 @@ impl Tables {
             return if table.ends_with('?') { Ok(Vec::new()) } else { Err(missing()) };
         };
         let list = columns.split(", ").map(|column| match column.trim_end_matches('?') {
-            wanted if present.iter().any(|other| other == wanted) => Ok(quoted(wanted)),
+            wanted if present.iter().any(|other| other.name == wanted) => Ok(quoted(wanted)),
             _ if column.ends_with('?') => Ok("NULL".to_owned()),
             _ => Err(database::damaged(format_args!("ducklake_{name} has no column {column}"))),
         });
@@ -146,14 +146,14 @@ impl Catalog {
     }
 
     /// The catalog's own tables, each with its columns.
-    pub fn own_tables(&self) -> &BTreeMap<String, Vec<String>> {
+    pub fn own_tables(&self) -> &BTreeMap<String, Vec<Column>> {
         &self.tables.columns
     }
 
     pub async fn own_rows(&self, table: &str) -> Result<Vec<Row>> {
         let columns =
             self.tables.columns.get(table).ok_or_else(|| database::damaged(format_args!("{table} is missing")))?;
-        let list: Vec<_> = columns.iter().map(|column| quoted(column)).collect();
+        let list: Vec<_> = columns.iter().map(|column| quoted(&column.name)).collect();
         self.tables.database.query(&format!("SELECT {} FROM {}", list.join(", "), quoted(table))).await
     }
 }

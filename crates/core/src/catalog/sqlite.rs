@@ -11,7 +11,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, MAIN_DB};
 
 use super::database::{Cell, Database, Row, damaged};
-use crate::{Error, Result};
+use crate::{Column, Error, Result, Type};
 
 pub const MAGIC: &[u8] = b"SQLite format 3\0";
 /// Where the header says which journal the file uses.
@@ -112,13 +112,20 @@ impl Sqlite {
 
 #[async_trait]
 impl Database for Sqlite {
-    async fn tables(&self) -> Result<BTreeMap<String, Vec<String>>> {
+    async fn tables(&self) -> Result<BTreeMap<String, Vec<Column>>> {
         // A generated column is code that the file would have us run, so it counts as absent.
-        let sql = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_xinfo(t.name) c \
+        let sql = "SELECT t.name, c.name, upper(c.type) FROM sqlite_master t, pragma_table_xinfo(t.name) c \
                    WHERE t.type = 'table' AND t.rootpage > 0 AND t.name LIKE 'ducklake%' AND c.hidden = 0";
         let mut tables = BTreeMap::<_, Vec<_>>::new();
         for mut row in self.query(sql).await? {
-            tables.entry(row.text()?).or_default().push(row.text()?);
+            let (table, name) = (row.text()?, row.text()?);
+            let ty = match row.text()?.as_str() {
+                "BIGINT" | "INTEGER" => Type::BIGINT,
+                "BLOB" => Type::Blob,
+                "DOUBLE" | "REAL" => Type::Float64,
+                _ => Type::Varchar,
+            };
+            tables.entry(table).or_default().push(Column::new(name, ty));
         }
         Ok(tables)
     }

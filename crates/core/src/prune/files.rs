@@ -9,7 +9,7 @@ use crate::catalog::{Catalog, DataFile, FileStatistics, PartitionValue, Table};
 use crate::{Result, Type, Value};
 
 /// Why a file is not read. Conditions are counted as in [`Predicate::conditions`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SkipReason {
     /// Its bounds or its count of NULLs rule out this condition.
     Statistics {

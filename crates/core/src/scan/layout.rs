@@ -1,9 +1,9 @@
 //! Finds a table's columns in a file that may be older than they are, or from another writer.
 
 use arrow_schema::{DataType, Field, FieldRef};
-use percent_encoding::percent_decode_str;
 
 use super::{PlannedFile, ROW_ID, SNAPSHOT_ID};
+use crate::location::decode;
 use crate::parquet_file::{Evidence, ParquetFile, children, field_id, leaf_count};
 use crate::{Column, Error, Result, Type, Value};
 
@@ -95,13 +95,12 @@ impl Layout<'_> {
 
     /// The value in the `name=value` folder of the file's path.
     fn partition_value(&self, column: &Column, name: &str) -> Result<Value> {
-        let decoded = |text| percent_decode_str(text).decode_utf8_lossy();
         let mut pairs =
             self.planned.data.file.path.rsplit(['/', '\\']).skip(1).filter_map(|folder| folder.split_once('='));
-        match pairs.find(|(key, _)| *key == name || decoded(key) == name) {
+        match pairs.find(|(key, _)| *key == name || decode(key) == name) {
             Some((_, "NULL" | "__HIVE_DEFAULT_PARTITION__")) => Ok(Value::Null),
             Some((_, "")) if column.ty != Type::Varchar => Ok(Value::Null),
-            Some((_, value)) => Value::parse(&decoded(value), &column.ty),
+            Some((_, value)) => Value::parse(&decode(value), &column.ty),
             None => {
                 Err(Error::damaged(format!("its path has no folder {name}=…, which holds the column {}", column.name)))
             }

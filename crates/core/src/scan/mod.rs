@@ -13,7 +13,7 @@ mod puffin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use arrow_array::{RecordBatch, RecordBatchOptions};
+use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
@@ -21,6 +21,7 @@ use futures::{StreamExt, TryStreamExt};
 pub use pager::Pager;
 pub use plan::{Plan, PlannedFile, ROW_ID, Request, Rows, SNAPSHOT_ID, SkippedFile, virtual_columns};
 
+use crate::value::batch;
 use crate::{Lake, Result};
 use file::{OpenFile, Segment};
 
@@ -129,12 +130,4 @@ fn empty_rows(schema: SchemaRef, rows: u64) -> Piece {
     const STEP: u64 = 1 << 16;
     let counts = (0..rows).step_by(STEP as usize).map(move |start| (rows - start).min(STEP) as usize);
     Box::new(counts.map(move |count| batch(&schema, Vec::new(), count)))
-}
-
-fn batch(schema: &SchemaRef, arrays: Vec<arrow_array::ArrayRef>, rows: usize) -> Result<RecordBatch> {
-    Ok(RecordBatch::try_new_with_options(
-        schema.clone(),
-        arrays,
-        &RecordBatchOptions::new().with_row_count(Some(rows)),
-    )?)
 }

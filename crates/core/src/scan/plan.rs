@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
-use arrow_schema::{Schema, SchemaRef};
+use arrow_schema::SchemaRef;
 
 use crate::catalog::{Catalog, DataFile, InlinedRow, NameMapping};
 use crate::prune::{FilePruner, Predicate, SkipReason};
@@ -105,7 +105,7 @@ impl Plan {
             let mapping = data.mapping_id.and_then(|id| mappings.get(&id).cloned());
             files.push(PlannedFile { rows, mapping, free_of_nan: pruner.free_of_nan(&data), data });
         }
-        let schema = Arc::new(Schema::new(request.columns.iter().map(Column::to_field).collect::<Vec<_>>()));
+        let schema = Column::schema(&request.columns);
         let inlined = inlined(catalog, &request, &schema).await?;
         Ok(Self { request, schema, files, skipped, inlined })
     }

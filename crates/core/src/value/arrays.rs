@@ -5,14 +5,14 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{
-    Array, ArrayRef, BinaryArray, BooleanArray, ListArray, MapArray, NullArray, PrimitiveArray, StringViewArray,
-    StructArray, UInt32Array, new_null_array,
+    Array, ArrayRef, BinaryArray, BooleanArray, ListArray, MapArray, NullArray, PrimitiveArray, RecordBatch,
+    RecordBatchOptions, StringViewArray, StructArray, UInt32Array, new_null_array,
 };
 use arrow_buffer::{NullBuffer, OffsetBuffer};
-use arrow_schema::{DataType, IntervalUnit, TimeUnit};
+use arrow_schema::{DataType, IntervalUnit, SchemaRef, TimeUnit};
 
 use super::calendar::nanos_per;
-use super::{Type, Value, i256};
+use super::{Column, Type, Value, i256};
 use crate::{Error, Result};
 
 /// Runs `$body` with `$t` as the Arrow type of any array whose values are one integer of up to 128 bits.
@@ -101,6 +101,23 @@ impl Value {
 /// An array of `ty`'s Arrow type.
 pub fn build_array(values: &[Value], ty: &Type) -> Result<ArrayRef> {
     build(&values.iter().collect::<Vec<_>>(), ty)
+}
+
+/// A batch of rows, each with a value for each column.
+pub fn build_batch(columns: &[Column], rows: &[Vec<Value>]) -> Result<RecordBatch> {
+    let array =
+        |(at, column): (usize, &Column)| build(&rows.iter().map(|row| &row[at]).collect::<Vec<_>>(), &column.ty);
+    let arrays = columns.iter().enumerate().map(array).collect::<Result<_>>()?;
+    batch(&Column::schema(columns), arrays, rows.len())
+}
+
+/// A batch that may have no columns.
+pub fn batch(schema: &SchemaRef, arrays: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
+    Ok(RecordBatch::try_new_with_options(
+        schema.clone(),
+        arrays,
+        &RecordBatchOptions::new().with_row_count(Some(rows)),
+    )?)
 }
 
 pub fn repeat_value(value: &Value, ty: &Type, count: usize) -> Result<ArrayRef> {

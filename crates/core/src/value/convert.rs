@@ -11,6 +11,11 @@ impl Value {
         Self::Text([&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-"))
     }
 
+    /// The integer of an integer or a decimal type, if it is in range.
+    pub fn fitted(digits: i256, ty: &Type) -> Option<Self> {
+        number(Digits { digits, scale: scale_of(ty).into() }, ty)
+    }
+
     /// `None` when a part is out of range.
     pub fn interval(months: i128, days: i128, micros: i128) -> Option<Self> {
         Some(Self::Interval {

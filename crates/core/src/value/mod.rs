@@ -16,7 +16,7 @@ pub(crate) mod variant;
 
 use std::cmp::Ordering;
 
-pub use arrays::{build_array, repeat_value};
+pub use arrays::{batch, build_array, build_batch, repeat_value};
 pub(crate) use arrays::{map_array, with_integers};
 pub use arrow_buffer::i256;
 pub use types::{Column, MAX_NESTING, Type, quote_name};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use arrow_schema::{DataType, Field, IntervalUnit, TimeUnit};
+use arrow_schema::{DataType, Field, IntervalUnit, Schema, SchemaRef, TimeUnit};
 
 use crate::{Error, Result};
 
@@ -158,6 +158,11 @@ impl Type {
         matches!(self, Self::List(_) | Self::Struct(_) | Self::Map(..))
     }
 
+    /// Whether this type, or any inside it, is `wanted`.
+    pub fn holds(&self, wanted: &dyn Fn(&Self) -> bool) -> bool {
+        wanted(self) || self.children().iter().any(|child| child.ty.holds(wanted))
+    }
+
     pub fn children(&self) -> Vec<&Column> {
         match self {
             Self::List(element) => vec![element],
@@ -294,6 +299,10 @@ impl Column {
 
     pub fn to_field(&self) -> Field {
         self.ty.to_field(&self.name)
+    }
+
+    pub fn schema(columns: &[Self]) -> SchemaRef {
+        Arc::new(Schema::new(columns.iter().map(Self::to_field).collect::<Vec<_>>()))
     }
 }
 

@@ -1,0 +1,129 @@
+//! `lakeglass serve`: the page, a copy of the catalog, and the files that the catalog lists. Nothing else on the disk.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, PoisonError, RwLock};
+
+use bytes::Bytes;
+use lakeglass_core::catalog::StoredFile;
+use lakeglass_core::location::{self, Roots};
+use lakeglass_core::{Error, Lake, Result, Source};
+use lakeglass_host::{Resource, Server};
+
+use crate::opening::{LakeArguments, OpenLake};
+use crate::report::Failure;
+
+static SITE: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/site.rs"));
+
+const LINK_TAG: &str = r#"<meta name="lakeglass-link" content=""#;
+const CATALOG: &str = "lake/catalog.sqlite";
+const DATA: &str = "lake/data/";
+
+pub async fn run(arguments: LakeArguments, port: u16, allowed: &[PathBuf]) -> Result<(), Failure> {
+    let folder = |path: &PathBuf| {
+        path.canonicalize().map_err(|error| Error::invalid(format!("--allow-path {}: {error}", path.display())))
+    };
+    let allowed = allowed.iter().map(folder).collect::<Result<Vec<_>>>()?;
+    let current = RwLock::new(Arc::new(Served::load(&arguments).await?));
+    let (site, runtime) = (Site::find()?, tokio::runtime::Handle::current());
+    let resolve = move |path: &str| {
+        // Each opening of the page sees the latest commit.
+        if path == CATALOG {
+            let served =
+                runtime.block_on(Served::load(&arguments)).map_err(|error| Failure::from(error).report()).ok()?;
+            let catalog = served.catalog.clone();
+            *current.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(served);
+            return Some(Resource::Bytes(catalog));
+        }
+        let served = current.read().unwrap_or_else(PoisonError::into_inner).clone();
+        match served.files.get(path) {
+            Some(file) => served.file(file, &allowed).map_err(|error| Failure::from(error).report()).ok(),
+            None => site.file(path).map(Resource::Bytes),
+        }
+    };
+    let refusal =
+        |error| Error::invalid(format!("Cannot listen on port {port}: {error}")).hint("Choose another with --port.");
+    let server = Server::start(port, resolve).map_err(refusal)?;
+    println!("{}/", server.url());
+    eprintln!("Open that in a browser. Ctrl+C stops the server.");
+    Ok(tokio::signal::ctrl_c().await?)
+}
+
+/// The lake as the page is given it.
+struct Served {
+    lake: Lake,
+    catalog: Bytes,
+    /// By the path at which the page will look for them.
+    files: HashMap<String, StoredFile>,
+}
+
+impl Served {
+    async fn load(arguments: &LakeArguments) -> Result<Self> {
+        let OpenLake { lake, catalog_bytes, .. } = arguments.open().await?;
+        let here = |path: &str| format!("http://here/{path}");
+        let as_page_sees = Roots::new(
+            lake.catalog().data_path(),
+            &Source { catalog: here(CATALOG), data: Some(here(DATA)), working_folder: None },
+        );
+        let mut files = HashMap::new();
+        for file in lake.catalog().all_files().await {
+            for (_, url) in as_page_sees.places(&file.path) {
+                files.extend(url.strip_prefix(&here("")).map(|path| (location::decode(path), file.clone())));
+            }
+        }
+        Ok(Self { lake, catalog: catalog_bytes, files })
+    }
+
+    fn file(&self, file: &StoredFile, allowed: &[PathBuf]) -> Result<Resource> {
+        let (roots, real) = (self.lake.roots(), |url: &str| Path::new(&location::local_path(url)?).canonicalize().ok());
+        let Some(path) = roots.places(&file.path).iter().find_map(|(_, url)| real(url)) else {
+            let (lake, file, size) = (self.lake.clone(), file.clone(), file.size);
+            let tell = |error: Error| (error.message.clone(), Failure::from(error).report()).0;
+            return Ok(Resource::Relayed {
+                size,
+                read: Box::new(move |range| Box::pin(async move { lake.read_file(&file, range).await.map_err(tell) })),
+            });
+        };
+        // A folder counts as the data path only if the file was found by way of it.
+        let data_folders = roots.places(&file.path).into_iter().filter(|(_, url)| real(url).is_some());
+        let data_folders = data_folders.filter_map(|(place, _)| real(&roots.place(place, roots.recorded())?));
+        if path.is_file() && data_folders.chain(allowed.iter().cloned()).any(|folder| path.starts_with(folder)) {
+            return Ok(Resource::File(path));
+        }
+        let folder = path.parent().unwrap_or(&path).display();
+        Err(Error::invalid(format!("{} is outside the lake's data path, so it is not served", path.display()))
+            .hint(format!("If you trust this lake, pass --allow-path '{folder}'.")))
+    }
+}
+
+/// The page's files: inside the binary, or for a debug build, in the folder that `LAKEGLASS_SITE` names.
+enum Site {
+    Embedded,
+    Folder(PathBuf),
+}
+
+impl Site {
+    fn find() -> Result<Self> {
+        match std::env::var_os("LAKEGLASS_SITE") {
+            _ if !SITE.is_empty() => Ok(Self::Embedded),
+            Some(folder) => Ok(Self::Folder(folder.into())),
+            None => Err(Error::invalid("This is a debug build, which has no page inside it").hint(
+                "Build with cargo xtask build, or set LAKEGLASS_SITE to a folder that cargo xtask site has made.",
+            )),
+        }
+    }
+
+    fn file(&self, path: &str) -> Option<Bytes> {
+        let bytes = match self {
+            Self::Embedded => Bytes::from_static(SITE.iter().find(|(own, _)| *own == path)?.1),
+            Self::Folder(folder) => match lakeglass_host::folder(folder.clone())(path)? {
+                Resource::File(file) => std::fs::read(file).ok()?.into(),
+                _ => return None,
+            },
+        };
+        let opened_on_lake = || {
+            String::from_utf8_lossy(&bytes).replacen(LINK_TAG, &format!("{LINK_TAG}lake={CATALOG}&amp;data={DATA}"), 1)
+        };
+        Some(if path == "index.html" { opened_on_lake().into() } else { bytes })
+    }
+}

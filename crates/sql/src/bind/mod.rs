@@ -1,0 +1,220 @@
+//! Resolves a query's names and types by DuckDB's rules, and builds the DataFusion plan that computes it.
+//!
+//! Every column in a plan has a name of its own making, so DataFusion resolves nothing; the names that the user
+//! sees are kept beside the plan, in [`Named`].
+
+mod calls;
+mod expression;
+mod from;
+mod grouping;
+mod operators;
+mod query;
+mod scope;
+mod select;
+mod sets;
+mod star;
+mod subquery;
+mod table_functions;
+mod tables;
+mod windows;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder};
+use lakeglass_core::catalog::Catalog;
+use lakeglass_core::{At, Column, Error, Snapshot, Type};
+use query::Cte;
+use scope::{Frame, Named};
+
+use crate::error::Result;
+use crate::session::Context;
+use crate::syntax::ast;
+use crate::typed::Typed;
+
+const MAX_DEPTH: usize = 150;
+/// Views, macros and aliases are expanded where they are used, so a short text can stand for a vast plan.
+const MAX_STEPS: usize = 500_000;
+
+pub(crate) struct BoundQuery {
+    pub plan: LogicalPlan,
+    pub columns: Vec<Column>,
+    /// Whether there is work to share, and no answer depends on the order in which rows arrive.
+    pub may_run_in_parallel: bool,
+}
+
+pub(crate) enum Outcome {
+    Done(Box<Result<BoundQuery>>),
+    /// Bind again once this snapshot has been looked up.
+    Needs(At),
+}
+
+/// Rows, and the names that reach into them.
+struct Relation {
+    plan: LogicalPlan,
+    columns: Vec<Named>,
+}
+
+/// What names mean at one point of a query. A view's body starts afresh.
+#[derive(Clone)]
+struct Environment {
+    at: At,
+    schema: String,
+    ctes: Vec<Rc<Cte>>,
+    /// One for each enclosing SELECT, innermost last.
+    frames: Vec<Frame>,
+}
+
+pub(crate) struct Binder<'a> {
+    context: &'a Arc<Context>,
+    snapshots: &'a HashMap<At, lakeglass_core::Result<Snapshot>>,
+    missing_snapshot: Option<At>,
+    /// The statement's one moment, in microseconds since 1970.
+    now: i64,
+    env: Environment,
+    /// The type of every column that has been named.
+    types: HashMap<datafusion::common::Column, Type>,
+    names_made: usize,
+    depth: usize,
+    steps: usize,
+    volatile_calls: usize,
+    has_heavy_work: bool,
+    depends_on_order: bool,
+}
+
+impl<'a> Binder<'a> {
+    pub fn bind(
+        context: &'a Arc<Context>,
+        snapshots: &'a HashMap<At, lakeglass_core::Result<Snapshot>>,
+        at: At,
+        schema: &str,
+        now: i64,
+        query: &ast::Query,
+    ) -> Outcome {
+        let mut binder = Self {
+            context,
+            snapshots,
+            missing_snapshot: None,
+            now,
+            env: Environment { at, schema: schema.to_owned(), ctes: Vec::new(), frames: Vec::new() },
+            types: HashMap::new(),
+            names_made: 0,
+            depth: 0,
+            steps: 0,
+            volatile_calls: 0,
+            has_heavy_work: false,
+            depends_on_order: false,
+        };
+        let bound = binder.result(query);
+        binder.missing_snapshot.map_or_else(|| Outcome::Done(Box::new(bound)), Outcome::Needs)
+    }
+
+    fn result(&mut self, query: &ast::Query) -> Result<BoundQuery> {
+        let Relation { plan, columns } = self.query(query, query::Role::Result)?;
+        // DuckDB has no column of bare NULLs.
+        let typed = |named: &Named| {
+            if named.value.ty == Type::Null {
+                named.value.clone().cast(&Type::INTEGER)
+            } else {
+                Ok(named.value.clone())
+            }
+        };
+        let mut values = columns.iter().map(typed).collect::<Result<Vec<_>>>()?;
+        let plan = self.project(plan, &mut values, Keep::Nothing)?;
+        let columns = columns.into_iter().zip(values).map(|(named, value)| Column::new(named.name, value.ty)).collect();
+        Ok(BoundQuery { plan, columns, may_run_in_parallel: self.has_heavy_work && !self.depends_on_order })
+    }
+
+    fn catalog(&self) -> &'a Catalog {
+        self.context.lake.catalog()
+    }
+
+    fn snapshot(&mut self, at: At) -> Result<Snapshot> {
+        let known = self.snapshots.get(&at).cloned();
+        self.missing_snapshot = self.missing_snapshot.or(known.is_none().then_some(at));
+        Ok(known.unwrap_or_else(|| Err(Error::invalid("the snapshot has not been looked up")))?)
+    }
+
+    fn spend(&mut self, steps: usize) -> Result<()> {
+        self.steps += steps;
+        match self.steps > MAX_STEPS {
+            true => {
+                Err(Error::unsupported("The query is too large once its views, macros and aliases are expanded").into())
+            }
+            false => Ok(()),
+        }
+    }
+
+    /// Binds one level further in.
+    fn deeper<T>(&mut self, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.spend(1)?;
+        if self.depth >= MAX_DEPTH {
+            let error = Error::unsupported(format!("The query nests more than {MAX_DEPTH} deep"));
+            return Err(error.hint("A view or a macro may refer to itself.").into());
+        }
+        self.depth += 1;
+        let bound = bind(self);
+        self.depth -= 1;
+        bound
+    }
+
+    fn within<T>(&mut self, env: Environment, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = std::mem::replace(&mut self.env, env);
+        let bound = self.deeper(bind);
+        self.env = outer;
+        bound
+    }
+
+    fn fresh_name(&mut self, hint: &str) -> String {
+        self.names_made += 1;
+        format!("{hint}#{}", self.names_made)
+    }
+
+    /// Gives a value a column of its own: the value becomes that column, and what computes it is returned.
+    fn name(&mut self, value: &mut Typed) -> Expr {
+        let hint = match &value.expr {
+            Expr::Column(column) => column.name.split('#').next().unwrap_or_default(),
+            Expr::AggregateFunction(call) => call.func.name(),
+            _ => "",
+        };
+        let name = self.fresh_name(hint);
+        let column = datafusion::common::Column::new_unqualified(&name);
+        self.types.insert(column.clone(), value.ty.clone());
+        std::mem::replace(value, Typed::new(Expr::Column(column), value.ty.clone())).expr.alias(name)
+    }
+
+    /// Computes some values, each of which becomes its column.
+    fn project<'v>(
+        &mut self,
+        plan: LogicalPlan,
+        values: impl IntoIterator<Item = &'v mut Typed>,
+        keep: Keep,
+    ) -> Result<LogicalPlan> {
+        let mut exprs: Vec<Expr> = if keep == Keep::Input {
+            plan.schema().columns().into_iter().map(Expr::Column).collect()
+        } else {
+            Vec::new()
+        };
+        exprs.extend(values.into_iter().map(|value| self.name(value)));
+        self.spend(exprs.len() / 8 + 50)?;
+        Ok(LogicalPlan::Projection(datafusion::logical_expr::Projection::try_new(exprs, Arc::new(plan))?))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Keep {
+    Input,
+    Nothing,
+}
+
+fn one_row() -> Result<LogicalPlan> {
+    Ok(LogicalPlanBuilder::empty(true).build()?)
+}
+
+fn filtered(plan: LogicalPlan, condition: Option<Typed>) -> Result<LogicalPlan> {
+    match condition {
+        Some(condition) => Ok(LogicalPlanBuilder::from(plan).filter(condition.condition()?)?.build()?),
+        None => Ok(plan),
+    }
+}
