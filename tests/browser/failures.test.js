@@ -103,7 +103,7 @@ test("a crashed worker restarts", async (t) => {
   await files.reached;
   await settles(tab.selectedVersion, "v10");
   const [worker] = tab.page.workers();
-  await worker.evaluate(() => void setTimeout(() => Promise.reject(new WebAssembly.RuntimeError("unreachable"))));
+  await worker.evaluate(() => void setTimeout(() => reportError(new WebAssembly.RuntimeError("unreachable"))));
   await refused(tab, /worker stopped/, /restarts/);
   files.release();
   await tab.click("Try again");

@@ -24,7 +24,7 @@ export async function host(t, mounts, { cors = true, ranges = true, replies = {}
     const [prefix, folder] = Object.entries(mounts).find(([prefix]) => path.startsWith(prefix)) ?? [];
     sendFile(folder && join(folder, path.slice(prefix.length)), ranges ? request.headers.range : undefined, response);
   });
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve).unref());
   t.after(() => server.close().closeAllConnections());
 
   return {

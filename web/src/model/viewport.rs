@@ -102,7 +102,8 @@ impl Viewport {
     }
 }
 
-/// Maps `0..=from` onto `0..=to`, stretching only the middle.
+/// Maps `0..=from` onto `0..=to`, stretching only the middle. It rounds to the nearest pixel, so that
+/// a scrollbar that is being dragged maps back to where it is, and is not tugged at.
 fn rescale(position: u64, from: u64, to: u64) -> u64 {
     let position = position.min(from);
     if from == to || position <= TRUE_SCALE_END {
@@ -111,7 +112,7 @@ fn rescale(position: u64, from: u64, to: u64) -> u64 {
         to - (from - position)
     } else {
         let middle = |length: u64| u128::from(length - 2 * TRUE_SCALE_END);
-        TRUE_SCALE_END + (u128::from(position - TRUE_SCALE_END) * middle(to) / middle(from)) as u64
+        TRUE_SCALE_END + ((u128::from(position - TRUE_SCALE_END) * middle(to) + middle(from) / 2) / middle(from)) as u64
     }
 }
 
@@ -149,6 +150,15 @@ mod tests {
         assert_eq!((view.visible().start, view.canvas_top()), (BILLION / 2 - 5, end / 2));
         view.canvas_scrolled(end / 2, 0);
         assert_eq!(view.visible(), 0..10);
+    }
+
+    #[test]
+    fn a_dragged_scrollbar_is_already_where_it_belongs() {
+        for to in (10_000..3_990_000).step_by(7919) {
+            let mut view = viewport(123_456_789);
+            view.canvas_scrolled(0, to);
+            assert_eq!(view.canvas_top(), to);
+        }
     }
 
     #[test]
