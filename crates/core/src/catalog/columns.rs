@@ -29,7 +29,7 @@ impl ColumnRow {
 /// Every table's rows, in column order.
 pub(super) async fn load(tables: &Tables) -> Result<HashMap<i64, Vec<ColumnRow>>> {
     let columns = "table_id, column_id, begin_snapshot, end_snapshot, parent_column, column_name, column_type, \
-                   initial_default, default_value, nulls_allowed";
+                   initial_default, default_value, default_value_type?, nulls_allowed";
     let mut by_table = HashMap::<_, Vec<_>>::new();
     for mut row in tables.select("column", columns, "ORDER BY table_id, column_order").await? {
         by_table.entry(row.integer()?).or_default().push(ColumnRow {
@@ -38,7 +38,10 @@ pub(super) async fn load(tables: &Tables) -> Result<HashMap<i64, Vec<ColumnRow>>
             parent: row.optional_integer()?,
             name: row.optional_text().unwrap_or_default(),
             type_name: row.optional_text().unwrap_or_default(),
-            initial_default: row.optional_text(),
+            initial_default: match (row.optional_text().filter(|text| text != "NULL"), row.optional_text()) {
+                (Some(sql), Some(kind)) if kind == "expression" => Some(sql),
+                (text, _) => text.map(|text| format!("'{}'", text.replace('\'', "''"))),
+            },
             default: row.optional_text(),
             nullable: row.flag().unwrap_or(true),
         });
@@ -106,7 +109,7 @@ fn fields(children: &mut Children, parent: Option<i64>, depth: usize) -> Result<
         };
         // Only for text is `NULL` a value that older rows could have.
         let initial_default = row.initial_default.clone().filter(|text| text != "NULL" || ty == Type::Varchar);
-        let default = row.default.clone().filter(|text| text != "NULL");
+        let default = row.default.clone();
         Ok(Column {
             id: row.id,
             name: row.name.clone(),

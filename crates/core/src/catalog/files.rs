@@ -72,10 +72,10 @@ impl StoredFile {
         let file = Self { path, size: row.count()?, footer_size: row.optional_count()?.filter(|size| *size > 0) };
         match row.optional_text().filter(|key| !key.is_empty()) {
             Some(_) => Err(Error::unsupported(format!(
-                "{} is encrypted, and lakeglass does not read encrypted files",
-                file.path
+                "The table {} is encrypted, and lakeglass does not read encrypted lakes",
+                table.name
             ))
-            .hint("Read this table with DuckDB.")),
+            .hint("Read it with DuckDB, or copy it there into a lake that is not ENCRYPTED.")),
             None => Ok(file),
         }
     }

@@ -123,10 +123,6 @@ impl Catalog {
             ))
             .hint("Use a newer lakeglass, or have DuckDB create the lake with DUCKLAKE_VERSION '1.0'."));
         }
-        if global(&options, "encrypted") == Some("true") {
-            return Err(Error::unsupported("this lake is encrypted, and lakeglass does not read encrypted lakes")
-                .hint("Read it with DuckDB, or copy its tables there into a lake that is not ENCRYPTED."));
-        }
         for table in REQUIRED_TABLES {
             tables.select(table, "any?", "LIMIT 0").await?;
         }

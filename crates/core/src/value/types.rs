@@ -56,6 +56,7 @@ pub struct Column {
     pub nullable: bool,
     /// The value, as text, of rows that are older than the column.
     pub initial_default: Option<String>,
+    /// What an insert gives it, as SQL.
     pub default: Option<String>,
     pub comment: Option<String>,
 }

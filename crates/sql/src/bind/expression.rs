@@ -169,6 +169,13 @@ impl Binder<'_> {
             if let AccessExpr::Dot(Expr::Identifier(name)) = step { Some(name.clone()) } else { None }
         };
         let (mut value, rest) = match root {
+            // DuckDB prints some of its own functions as `main.f`.
+            Expr::Identifier(schema)
+                if let [AccessExpr::Dot(Expr::Function(function)), rest @ ..] = chain
+                    && schema.value == "main" =>
+            {
+                (self.call(function, None)?, rest)
+            }
             Expr::Identifier(first) => {
                 let parts: Vec<_> = [first.clone()].into_iter().chain(chain.iter().map_while(name)).collect();
                 (self.column(&parts)?.value, &chain[parts.len() - 1..])
@@ -178,7 +185,7 @@ impl Binder<'_> {
         for step in rest {
             self.spend(2000)?;
             value = match step {
-                AccessExpr::Dot(Expr::Identifier(name)) => structs::field(value, &name.value)?.1,
+                AccessExpr::Dot(Expr::Identifier(name)) => structs::field(value, &name.value)?,
                 AccessExpr::Dot(Expr::Function(function)) => self.call(function, Some(value))?,
                 AccessExpr::Subscript(Subscript::Index { index }) => {
                     functions::call("array_extract", vec![value, self.expression(index)?])?

@@ -179,8 +179,7 @@ impl Binder<'_> {
             named.value.expr = named.value.expr.transform(|expr| Ok(self.seen_from_inside(expr)))?.data;
         }
         for field in &parts[taken..] {
-            let (name, value) = structs::field(named.value, field)?;
-            named = Named::new(name, value);
+            named = Named::new(field, structs::field(named.value, field)?);
         }
         Ok(named)
     }

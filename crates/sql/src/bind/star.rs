@@ -15,11 +15,7 @@ use crate::typed::Typed;
 
 impl Binder<'_> {
     pub(super) fn select_list(&mut self, select: &ast::Select) -> Result<Vec<Named>> {
-        let mut items = if select.flavor == ast::SelectFlavor::FromFirstNoSelect {
-            self.star(&[], &Default::default())?
-        } else {
-            Vec::new()
-        };
+        let mut items = Vec::new();
         for item in &select.projection {
             let bound = match item {
                 SelectItem::Wildcard(options) => self.star(&[], options),
@@ -166,8 +162,5 @@ impl Binder<'_> {
 
 fn fields_of(value: Typed) -> Result<Vec<Named>> {
     let Type::Struct(fields) = &value.ty else { return invalid(format!("A {} has no fields to spread", value.ty)) };
-    fields
-        .iter()
-        .map(|field| structs::field(value.clone(), &field.name).map(|(name, value)| Named::new(name, value)))
-        .collect()
+    fields.iter().map(|field| Ok(Named::new(&field.name, structs::field(value.clone(), &field.name)?))).collect()
 }

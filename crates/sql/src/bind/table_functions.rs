@@ -181,10 +181,8 @@ impl Binder<'_> {
     fn describe(&mut self, query: &ast::Query) -> Result<Relation> {
         let row = |column: Named| {
             let nullable = column.origin.as_ref().is_none_or(|origin| origin.nullable);
-            let default = column.origin.map(|origin| match &origin.default {
-                Some(default) => format!("'{}'", default.replace('\'', "''")),
-                None => "NULL".to_owned(),
-            });
+            let origin = column.origin.filter(|origin| !origin.ty.is_nested());
+            let default = origin.map(|origin| origin.default.clone().unwrap_or_else(|| "NULL".into()));
             let ty = if column.value.ty == Type::Null { Type::INTEGER } else { column.value.ty };
             vec![
                 Some(column.name),

@@ -179,8 +179,10 @@ pub(crate) fn arithmetic(operation: Arithmetic, operands: [Typed; 2]) -> Result<
                 interval(months, days, micros)
             }),
         ),
-        (Divide, (Interval, Integer { bits: ..=64, .. })) => {
-            compute([Interval, Type::BIGINT, Interval], Box::new(|span, by| divided(parts(span), by.int().into())))
+        (Multiply | Divide, (Interval, ty)) if ty.is_number() => {
+            Err(crate::error::not_supported("fractions of an INTERVAL")
+                .hint("Work on epoch(interval), its seconds.")
+                .into())
         }
         (_, (left, right)) => {
             let error = Error::invalid(format!("There is no operator {left} {symbol} {right}"));
@@ -191,13 +193,11 @@ pub(crate) fn arithmetic(operation: Arithmetic, operands: [Typed; 2]) -> Result<
     }
 }
 
-/// What a division leaves of the months goes to the days, and of the days to the time.
-pub(super) fn divided([months, days, micros]: [i128; 3], by: i128) -> Computed {
-    if by == 0 {
-        return Ok(Value::Null);
-    }
-    let days = days + months % by * 30;
-    interval(months / by, days / by, (micros + days % by * i128::from(MICROS_PER_DAY)) / by)
+/// An average of intervals. What is left of the months goes to the days, and of the days to the time.
+pub(super) fn divided([months, days, micros]: [i128; 3], count: i128) -> Computed {
+    let from_months = months % count * 30;
+    let from_days = (days % count + from_months % count) * i128::from(MICROS_PER_DAY);
+    interval(months / count, days / count + from_months / count, micros / count + micros % count + from_days / count)
 }
 
 pub(super) fn total(spans: &[Value]) -> [i128; 3] {

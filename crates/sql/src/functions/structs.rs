@@ -30,7 +30,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "any, any",
         Built(|_, arguments| match take(arguments) {
             [whole @ Typed { ty: Type::Json | Type::Variant, .. }, key] => super::json::member(whole, key),
-            [whole, name] => Ok(field(whole, &name.evaluate_text("A field's name")?)?.1),
+            [whole, name] => field(whole, &name.evaluate_text("A field's name")?),
         }),
     ),
     Function(
@@ -113,12 +113,12 @@ pub(crate) fn pack(fields: Vec<(String, Typed)>) -> Result<Typed> {
     Ok(by_rows("struct_pack", values, Type::Struct(columns), Nulls::Passed, |values| Ok(Value::Struct(values.into()))))
 }
 
-/// `whole.name`, with the name as the type spells it.
-pub(crate) fn field(whole: Typed, name: &str) -> Result<(String, Typed)> {
+/// `whole.name`.
+pub(crate) fn field(whole: Typed, name: &str) -> Result<Typed> {
     let fields = match &whole.ty {
         Type::Struct(fields) => fields,
         Type::Json | Type::Variant | Type::Map(..) => {
-            return Ok((name.to_owned(), call("array_extract", vec![whole, Typed::text(name)])?));
+            return call("array_extract", vec![whole, Typed::text(name)]);
         }
         ty => return invalid(format!("A {ty} has no field {name}")),
     };
@@ -136,5 +136,5 @@ pub(crate) fn field(whole: Typed, name: &str) -> Result<(String, Typed)> {
             _ => is_null(whole).and_then(|absent| nullif(whole.column(at), &absent)).map_err(|error| of_arrow(&error)),
         }
     });
-    Ok((name, value))
+    Ok(value)
 }

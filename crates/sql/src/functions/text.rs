@@ -11,11 +11,13 @@ use crate::typed::Typed;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function("||", "any, any", Built(join)),
-    Function("concat", "list, list...", Built(|_, lists| call("list_concat", lists))),
     Function(
         "concat",
         "any, any...",
-        Built(|_, parts| Ok(Typed::call(string::concat(), as_text(parts)?, Type::Varchar))),
+        Built(|_, parts| match parts.iter().any(|part| matches!(part.ty, Type::List(_))) {
+            true => call("list_concat", parts),
+            false => Ok(Typed::call(string::concat(), as_text(parts)?, Type::Varchar)),
+        }),
     ),
     Function(
         "concat_ws",
@@ -229,11 +231,7 @@ fn substring(name: &str, arguments: Vec<Typed>) -> Result<Typed> {
         return Ok(Typed::call(unicode::substr(), arguments, Type::Varchar));
     }
     Ok(crate::typed::by_rows(name, arguments, Type::Varchar, crate::typed::Nulls::Propagate, |a| {
-        let start = if a[1].int() < 0 {
-            from_end(a[0].text(), a[1].int()).max(if a[0].text().is_ascii() { 0 } else { i64::MIN })
-        } else {
-            a[1].int() - 1
-        };
+        let start = if a[1].int() < 0 { from_end(a[0].text(), a[1].int()) } else { a[1].int() - 1 };
         let other = start.saturating_add(a.get(2).map_or(i64::MAX, Contents::int));
         string(between(a[0].text(), start.min(other), start.max(other)))
     }))

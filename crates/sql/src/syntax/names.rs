@@ -1,5 +1,7 @@
 //! What DuckDB calls a column that has no alias: its expression, printed in DuckDB's own way.
 
+use lakeglass_core::Type;
+
 use super::ast::{self, BinaryOperator, Expr, FunctionArg, FunctionArgExpr, FunctionArguments, UnaryOperator, Value};
 use super::types;
 
@@ -86,10 +88,24 @@ fn list<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> String {
     exprs.into_iter().map(print).collect::<Vec<_>>().join(", ")
 }
 
+/// Only the types that are words of SQL's grammar go without quotes.
+fn type_name(data_type: &ast::DataType) -> String {
+    let Ok(ty) = types::resolve(data_type) else { return data_type.to_string() };
+    let name = ty.to_string();
+    let is_keyword =
+        "INTEGER BIGINT SMALLINT FLOAT VARCHAR BOOLEAN TIME TIMESTAMP INTERVAL".split(' ').any(|word| word == name);
+    match ty {
+        Type::Decimal { .. } => name.replace(',', ", "),
+        Type::Json => "\"json\"".into(),
+        _ if is_keyword || ty.is_nested() => name,
+        _ => format!("\"{name}\""),
+    }
+}
+
 pub(crate) fn print(expr: &Expr) -> String {
     let negate = |negated: bool, text: String| if negated { format!("(NOT {text})") } else { text };
     let not = |negated: &bool, word: &'static str| if *negated { word } else { "" };
-    let type_name = |data_type| types::resolve(data_type).map_or_else(|_| data_type.to_string(), |ty| ty.to_string());
+
     match expr {
         Expr::Identifier(name) => identifier(&name.value),
         Expr::CompoundIdentifier(names) => {

@@ -57,7 +57,7 @@ async fn hostile_catalogs_are_refused_by_name() {
     for (sql, cause) in [
         ("DROP TABLE ducklake_metadata", "not a DuckLake catalog"),
         ("UPDATE ducklake_metadata SET value = '7.0' WHERE key = 'version'", "version 7.0 is unknown"),
-        ("UPDATE ducklake_metadata SET value = 'true' WHERE key = 'encrypted'", "encrypted"),
+        ("UPDATE ducklake_data_file SET encryption_key = 'a2V5'", "encrypted"),
         ("DELETE FROM ducklake_snapshot", "no snapshot"),
         ("DROP TABLE ducklake_delete_file", "ducklake_delete_file is missing"),
         (endless, "not a plain table"),
