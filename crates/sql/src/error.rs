@@ -56,8 +56,7 @@ impl From<DataFusionError> for SqlError {
             return own.clone().into();
         }
         Self::from(match error.find_root() {
-            DataFusionError::ResourcesExhausted(_) => Error::unsupported("The query needs more memory than it may use")
-                .hint("Filter before you join, group or sort, select fewer columns, or add a LIMIT."),
+            DataFusionError::ResourcesExhausted(_) => out_of_memory(),
             DataFusionError::NotImplemented(what) if what.contains("ubquery") || what.contains("Exists") => {
                 not_supported("this form of correlated subquery").hint("Write it as a join.")
             }
@@ -70,6 +69,11 @@ impl From<DataFusionError> for SqlError {
             )),
         })
     }
+}
+
+pub(crate) fn out_of_memory() -> Error {
+    Error::unsupported("The query needs more memory than it may use")
+        .hint("Filter before you join, group or sort, select fewer columns, or add a LIMIT.")
 }
 
 /// In a query an Arrow error is about a value, and not a sign of a damaged file.

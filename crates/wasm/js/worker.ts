@@ -18,8 +18,8 @@ addEventListener("error", (event) => {
 const headStarts = new Map<string, Promise<Response>>();
 
 function beginDownload(lake: string, base: string): void {
-  const url = URL.parse(lake, base)?.href;
-  if (!url?.startsWith("http")) return;
+  const url = URL.canParse(lake, base) ? new URL(lake, base).href : "";
+  if (!url.startsWith("http")) return;
   const response = fetch(url, { cache: "no-cache" });
   response.catch(() => {});
   headStarts.set(url, response);

@@ -38,11 +38,11 @@ pub(super) async fn load(tables: &Tables) -> Result<HashMap<i64, Vec<ColumnRow>>
             parent: row.optional_integer()?,
             name: row.optional_text().unwrap_or_default(),
             type_name: row.optional_text().unwrap_or_default(),
-            initial_default: match (row.optional_text().filter(|text| text != "NULL"), row.optional_text()) {
+            initial_default: row.optional_text(),
+            default: match (row.optional_text().filter(|text| text != "NULL"), row.optional_text()) {
                 (Some(sql), Some(kind)) if kind == "expression" => Some(sql),
                 (text, _) => text.map(|text| format!("'{}'", text.replace('\'', "''"))),
             },
-            default: row.optional_text(),
             nullable: row.flag().unwrap_or(true),
         });
     }

@@ -26,7 +26,6 @@ pub(crate) enum Evidence {
     Leaf {
         leaf: usize,
         ty: Type,
-        has_no_nan: bool,
     },
 }
 
@@ -50,9 +49,13 @@ impl ParquetFile {
         let chunk_may_match = |condition: &Condition| {
             let bounds = match evidence.get(&condition.field().id) {
                 Some(Evidence::Constant(value)) => Bounds::exactly(value.clone()),
-                Some(Evidence::Leaf { leaf, ty, has_no_nan }) => {
-                    chunk_bounds(metadata.column(*leaf), all.len() as u64, ty, condition, *has_no_nan)
-                }
+                Some(Evidence::Leaf { leaf, ty }) => chunk_bounds(
+                    metadata.column(*leaf),
+                    all.len() as u64,
+                    ty,
+                    condition,
+                    self.omits_bounds_around_nan(),
+                ),
                 None => Bounds::UNKNOWN,
             };
             bounds.may_pass(&condition.test, &condition.field().ty)
@@ -79,7 +82,7 @@ impl ParquetFile {
         let (every, none) = (bitmap(all.clone()), RoaringBitmap::new());
         Ok(predicate.fold(&every, &none, &mut |condition| match evidence.get(&condition.field().id) {
             _ if !chunk_may_match(condition) => none.clone(),
-            Some(Evidence::Leaf { leaf, ty, has_no_nan }) => match lookups.get(leaf) {
+            Some(Evidence::Leaf { leaf, ty }) => match lookups.get(leaf) {
                 Some(Lookups { bloom: Some(bloom), .. })
                     if !bloom_allows(bloom, metadata.column(*leaf), ty, condition) =>
                 {
@@ -90,7 +93,7 @@ impl ParquetFile {
                     let start =
                         |page: usize| pages.get(page).map_or(all.end, |page| all.start + page.first_row_index as u32);
                     for page in 0..pages.len() {
-                        let bounds = page_bounds(index, page, ty, condition).allowing_for_nan(*has_no_nan);
+                        let bounds = page_bounds(index, page, ty, condition);
                         if bounds.may_pass(&condition.test, &condition.field().ty) {
                             rows.insert_range(start(page)..start(page + 1));
                         }
@@ -101,6 +104,15 @@ impl ParquetFile {
             },
             _ => every.clone(),
         }))
+    }
+
+    /// DuckDB gives a column chunk that holds a NaN no bounds at all. Other writers give it those of the other values.
+    fn omits_bounds_around_nan(&self) -> bool {
+        let version =
+            self.metadata.file_metadata().created_by().and_then(|writer| writer.strip_prefix("DuckDB version v"));
+        let mut numbers =
+            version.into_iter().flat_map(|version| version.split('.')).map_while(|number| number.parse::<u32>().ok());
+        (numbers.next(), numbers.next()) >= (Some(1), Some(5))
     }
 
     /// What does not decode is left out, and so rules nothing out.
@@ -128,7 +140,13 @@ impl ParquetFile {
     }
 }
 
-fn chunk_bounds(column: &ColumnChunkMetaData, rows: u64, ty: &Type, condition: &Condition, has_no_nan: bool) -> Bounds {
+fn chunk_bounds(
+    column: &ColumnChunkMetaData,
+    rows: u64,
+    ty: &Type,
+    condition: &Condition,
+    omits_bounds_around_nan: bool,
+) -> Bounds {
     let Some(statistics) = column.statistics() else { return Bounds::UNKNOWN };
     // Old writers ordered bytes and unsigned numbers as if they were signed.
     let is_ordered = !statistics.is_min_max_deprecated()
@@ -136,13 +154,13 @@ fn chunk_bounds(column: &ColumnChunkMetaData, rows: u64, ty: &Type, condition: &
             || matches!(column.column_type(), Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY));
     let bound = |bytes: Option<&[u8]>| bound(bytes.filter(|_| is_ordered)?, column.column_type(), ty, condition);
     let nulls = statistics.null_count_opt();
-    let bounds = Bounds {
+    Bounds {
         min: bound(statistics.min_bytes_opt()),
         max: bound(statistics.max_bytes_opt()),
         may_be_null: condition.may_be_null(nulls, statistics.min_bytes_opt().is_some()),
         may_have_value: nulls != Some(rows) || statistics.min_bytes_opt().is_some(),
-    };
-    bounds.allowing_for_nan(has_no_nan || statistics.nan_count_opt() == Some(0))
+        may_be_nan: statistics.nan_count_opt().map_or(!omits_bounds_around_nan, |count| count != 0),
+    }
 }
 
 fn page_bounds(index: &ColumnIndexMetaData, page: usize, ty: &Type, condition: &Condition) -> Bounds {
@@ -166,7 +184,7 @@ fn page_bounds(index: &ColumnIndexMetaData, page: usize, ty: &Type, condition: &
     // Some writers call a page of NaNs a page of NULLs.
     let may_have_value = !index.is_null_page(page) || ty.is_float();
     let may_be_null = condition.may_be_null(index.null_count(page).map(i64::unsigned_abs), min.is_some());
-    Bounds { min, max, may_be_null, may_have_value }
+    Bounds { min, max, may_be_null, may_have_value, may_be_nan: index.nan_count(page) != Some(0) }
 }
 
 /// A plain-encoded bound of a leaf of type `ty`, as a value of the tested column. Every such conversion keeps order.

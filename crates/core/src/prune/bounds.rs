@@ -12,24 +12,32 @@ pub(crate) struct Bounds {
     pub max: Option<Value>,
     pub may_be_null: bool,
     pub may_have_value: bool,
+    /// Writers leave NaN, which is the largest value, out of the bounds of floats.
+    pub may_be_nan: bool,
 }
 
 impl Bounds {
-    pub const UNKNOWN: Self = Self { min: None, max: None, may_be_null: true, may_have_value: true };
+    pub const UNKNOWN: Self = Self { min: None, max: None, may_be_null: true, may_have_value: true, may_be_nan: true };
 
     pub fn exactly(value: Value) -> Self {
         let is_null = value == Value::Null;
-        Self { min: Some(value.clone()), max: Some(value), may_be_null: is_null, may_have_value: !is_null }
-    }
-
-    /// Drops what a writer's bounds on floats cannot be trusted for: they leave out NaN, which is the largest value.
-    pub fn allowing_for_nan(mut self, has_no_nan: bool) -> Self {
-        self.min.take_if(|min| matches!(min, Value::Float(min) if min.is_nan()));
-        self.max.take_if(|max| matches!(max, Value::Float(_)) && !has_no_nan);
-        self
+        Self {
+            min: Some(value.clone()),
+            max: Some(value),
+            may_be_null: is_null,
+            may_have_value: !is_null,
+            may_be_nan: false,
+        }
     }
 
     pub fn may_pass(&self, test: &Test, ty: &Type) -> bool {
+        if ty.is_float() && self.may_be_nan && self.may_have_value {
+            // A NaN in place of a bound tells nothing of the other values.
+            let number =
+                |bound: &Option<Value>| bound.clone().filter(|bound| !matches!(bound, Value::Float(x) if x.is_nan()));
+            let numbers = Self { min: number(&self.min), max: number(&self.max), may_be_nan: false, ..*self };
+            return numbers.may_pass(test, ty) || Self::exactly(Value::Float(f64::NAN)).may_pass(test, ty);
+        }
         // Whether a bound is known to stand in that order to a value.
         let is = |bound: &Option<Value>, comparison: Comparison, value: &Value| {
             bound.as_ref().and_then(|bound| bound.compare(value)).is_some_and(|order| comparison.holds(order))

@@ -91,13 +91,6 @@ impl<'a> FilePruner<'a> {
         });
         (!may_match).then(|| reason.unwrap_or(SkipReason::NeverTrue))
     }
-
-    /// The tested columns that are known to hold no NaN in a file.
-    pub fn free_of_nan(&self, file: &DataFile) -> Vec<i64> {
-        let is_free =
-            |history: &History| history.statistics.get(&file.id).is_some_and(|known| known.has_nan == Some(false));
-        self.columns.iter().filter(|(_, history)| is_free(history)).map(|(id, _)| *id).collect()
-    }
 }
 
 impl History {
@@ -108,13 +101,14 @@ impl History {
         if ty.is_nested() || *ty == Type::Variant {
             return Bounds::UNKNOWN;
         }
-        let bounds = Bounds {
+        Bounds {
             min: known.min.as_deref().and_then(|text| self.bound(text, ty, Ordering::Less)),
             max: known.max.as_deref().and_then(|text| self.bound(text, ty, Ordering::Greater)),
             may_be_null: condition.may_be_null(known.nulls, known.min.is_some()),
             may_have_value: known.nulls != Some(file.rows) || known.min.is_some(),
-        };
-        bounds.allowing_for_nan(known.has_nan == Some(false))
+            // The catalog's `contains_nan` is no use: DuckDB 1.5 sets it by a file's last row group alone.
+            may_be_nan: true,
+        }
     }
 
     /// Nothing says which type a bound was written in, so take the furthest of its readings in `direction`.

@@ -27,6 +27,7 @@ pub(super) fn may_pass(condition: &Condition, values: &[PartitionValue], history
                 max: history.bound(text, &field.ty, Ordering::Greater),
                 may_be_null: false,
                 may_have_value: true,
+                may_be_nan: false,
             },
         };
         bounds.may_pass(test, &field.ty)

@@ -121,8 +121,7 @@ impl Layout<'_> {
                     let field: &Field = &fields[*index];
                     leaf += fields[..*index].iter().map(|field| leaf_count(field)).sum::<usize>();
                     if next.is_none() && !field.data_type().is_nested() {
-                        let has_no_nan = self.planned.free_of_nan.contains(&column.id);
-                        return Ok(Some(Evidence::Leaf { leaf, ty: Type::of_field(field)?, has_no_nan }));
+                        return Ok(Some(Evidence::Leaf { leaf, ty: Type::of_field(field)? }));
                     }
                     let at = column.ty.children().iter().position(|child| Some(child.id) == next.map(|next| next.id));
                     (source, fields) = (at.and_then(|at| inner.get(at)), children(field));

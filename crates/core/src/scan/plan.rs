@@ -69,8 +69,6 @@ pub struct PlannedFile {
     /// How many rows it gives before any predicate, where the catalog knows that exactly.
     pub rows: Option<u64>,
     pub(crate) mapping: Option<Arc<NameMapping>>,
-    /// The ids of the tested columns that hold no NaN.
-    pub(crate) free_of_nan: Vec<i64>,
 }
 
 #[derive(Debug)]
@@ -103,7 +101,7 @@ impl Plan {
             let rows = live_rows(table, &data).filter(|_| request.rows == Rows::Live);
             rows_wanted = rows_wanted.saturating_sub(rows.unwrap_or(0));
             let mapping = data.mapping_id.and_then(|id| mappings.get(&id).cloned());
-            files.push(PlannedFile { rows, mapping, free_of_nan: pruner.free_of_nan(&data), data });
+            files.push(PlannedFile { rows, mapping, data });
         }
         let schema = Column::schema(&request.columns);
         let inlined = inlined(catalog, &request, &schema).await?;

@@ -1,5 +1,6 @@
 //! Expressions, apart from operators, calls and subqueries.
 
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::{Expr as Planned, Operator, SortExpr};
 use datafusion::sql::sqlparser::ast::Spanned;
 use datafusion::sql::sqlparser::tokenizer::Span;
@@ -16,11 +17,21 @@ use crate::typed::Typed;
 
 impl Binder<'_> {
     pub(super) fn expression(&mut self, expr: &Expr) -> Result<Typed> {
-        let bound = self.deeper(|binder| binder.any_expression(expr));
+        let bound = self.deeper(|binder| binder.any_expression(expr)).and_then(|value| self.weighed(value));
         // Working out a span walks the whole expression, which is not safe for one that was refused as too deep.
         bound.map_err(|error| {
             if error.span.is_some() || error.error.message.contains(" deep") { error } else { error.at(expr.span()) }
         })
+    }
+
+    /// An alias, a macro or a function such as `nullif` repeats an expression, which may double its size at each level.
+    fn weighed(&mut self, value: Typed) -> Result<Typed> {
+        let mut size = 0;
+        value.expr.apply(|_| {
+            size += 1;
+            Ok(TreeNodeRecursion::Continue)
+        })?;
+        self.spend(size).map(|()| value)
     }
 
     pub(super) fn expressions<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Result<Vec<Typed>> {
@@ -198,6 +209,7 @@ impl Binder<'_> {
                 }
                 _ => return unsupported(format_args!("the access {step}")),
             };
+            value = self.weighed(value)?;
         }
         Ok(value)
     }

@@ -35,7 +35,7 @@ use crate::typed::Typed;
 
 const MAX_DEPTH: usize = 150;
 /// Views, macros and aliases are expanded where they are used, so a short text can stand for a vast plan.
-const MAX_STEPS: usize = 500_000;
+const MAX_STEPS: usize = 1_000_000;
 
 pub(crate) struct BoundQuery {
     pub plan: LogicalPlan,

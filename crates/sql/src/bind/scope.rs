@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use datafusion::arrow::datatypes::Field;
-use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::logical_expr::Expr;
 use lakeglass_core::{Column, Error, nearest_name};
 
@@ -169,12 +169,6 @@ impl Binder<'_> {
                 named.name
             ));
         }
-        let mut size = 0;
-        named.value.expr.apply(|_| {
-            size += 1;
-            Ok(TreeNodeRecursion::Continue)
-        })?;
-        self.spend(size)?;
         if distance > 0 {
             named.value.expr = named.value.expr.transform(|expr| Ok(self.seen_from_inside(expr)))?.data;
         }

@@ -23,6 +23,16 @@ fn translate(filter: &Expr, wanted: bool, columns: &[Column]) -> Option<Predicat
     };
     match filter {
         Expr::Not(inner) => translate(inner, !wanted, columns),
+        // What DataFusion's own functions give is always cast, though a test is a boolean already.
+        Expr::Cast(cast) if matches!(*cast.expr, Expr::Like(_) | Expr::ScalarFunction(_)) => {
+            translate(&cast.expr, wanted, columns)
+        }
+        Expr::ScalarFunction(call) if call.name() == "starts_with" && wanted => {
+            match constant(&call.args[0], &call.args[1])? {
+                Value::Text(prefix) => test(&call.args[0], Test::StartsWith(prefix)),
+                _ => None,
+            }
+        }
         Expr::IsTrue(inner) if wanted => translate(inner, true, columns),
         Expr::Column(_) => test(filter, Test::Compare(Comparison::Eq, Value::Boolean(wanted))),
         Expr::IsNull(operand) => test(operand, if wanted { Test::IsNull } else { Test::IsNotNull }),

@@ -15,7 +15,10 @@ use lakeglass_core::value::build_array;
 use lakeglass_core::{Result, Type, Value};
 
 use super::{Typed, exprs};
-use crate::error::{external, of_arrow};
+use crate::error::{external, of_arrow, out_of_memory};
+
+/// What one function may make of one batch. DataFusion's memory limit covers only what is held between batches.
+const MAX_BATCH_BYTES: usize = 512 << 20;
 
 /// An argument: a column, or one value for every row.
 pub(crate) struct Operand {
@@ -76,21 +79,35 @@ pub(crate) fn by_rows(
 ) -> Typed {
     let ty = returns.clone();
     by_arrays(name, arguments, returns, move |operands, rows| {
-        let (mut values, mut results) = (vec![Value::Null; operands.len()], Vec::with_capacity(rows));
+        let (mut values, mut results, mut bytes) = (vec![Value::Null; operands.len()], Vec::with_capacity(rows), 0);
         for row in 0..rows {
             for (value, operand) in
                 values.iter_mut().zip(operands).filter(|(_, operand)| row == 0 || !operand.is_constant)
             {
                 *value = Value::of_array(&operand.array, row);
             }
-            results.push(if nulls == Nulls::Propagate && values.contains(&Value::Null) {
-                Value::Null
-            } else {
-                body(&values)?
-            });
+            let result =
+                if nulls == Nulls::Propagate && values.contains(&Value::Null) { Value::Null } else { body(&values)? };
+            bytes += held_by(&result);
+            if bytes > MAX_BATCH_BYTES {
+                return Err(out_of_memory());
+            }
+            results.push(result);
         }
         build_array(&results, &ty)
     })
+}
+
+fn held_by(value: &Value) -> usize {
+    match value {
+        Value::Text(text) => text.len(),
+        Value::Bytes(bytes) => bytes.len(),
+        Value::List(items) | Value::Struct(items) => items.iter().map(|item| size_of::<Value>() + held_by(item)).sum(),
+        Value::Map(entries) => {
+            entries.iter().map(|(key, item)| 2 * size_of::<Value>() + held_by(key) + held_by(item)).sum()
+        }
+        _ => 0,
+    }
 }
 
 /// The quick way from a date, a time or an integer to another: a function of the integer that holds it.

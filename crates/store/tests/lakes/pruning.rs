@@ -143,6 +143,15 @@ async fn a_count_reads_nothing_and_a_lookup_or_a_seek_reads_one_file() {
 }
 
 #[tokio::test]
+async fn a_nan_is_found_though_the_catalog_denies_it() {
+    let (lake, _, table) = opened(&file_url(&lakes()), "pruning", "t").await;
+    let predicate = Predicate::on(table.column("x").unwrap(), Test::Compare(Comparison::Gt, Value::Float(1e9)));
+    let above = scan(&lake, Request { predicate, ..Request::all(table) }).await.unwrap();
+    assert_eq!(paged(&above, 0, 100).await.unwrap().len(), 5);
+    assert!(scanned(&above).await.unwrap().len() < 5000, "only the row groups with a NaN are read");
+}
+
+#[tokio::test]
 async fn a_page_index_narrows_a_lookup_to_a_page() {
     let server = serve();
     let (lake, _, table) = opened(server.url(), "pruning", "paged").await;
