@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { test } from "node:test";
+import { FIXTURES } from "./support/lakes.js";
 import { eventually, newTab, settles } from "./support/tab.js";
 
 // One tab serves every case, so that the SQL module is compiled once.
@@ -87,6 +89,29 @@ test("SQL", async (t) => {
     await settles(tab.status, /^Loading.* [\d.]+ s$/);
     await tab.run("SELECT 42");
     await settles(tab.rows, [["42"]]);
+  });
+
+  await t.test("rows show as they are found", async () => {
+    const lake = await tab.openFolder(join(FIXTURES, "pruning"), "at=5&sql=");
+    const files = lake.hold(/parquet$/);
+    await tab.shows("Ask the lake a question");
+    await tab.run("SELECT 7 UNION ALL SELECT max(id % 1000) FROM t");
+    await settles(tab.firstRow, ["7"]);
+    assert.match(await tab.status(), /^1\+ rows/);
+    files.release();
+    await settles(tab.rows, [["7"], ["999"]]);
+  });
+
+  await t.test("the SQL tab suggests queries, and keeps its text while rows are shown", async () => {
+    await tab.openFixture("trips", "at=2");
+    await tab.click("SQL", "link");
+    await tab.click("Count rows at a version");
+    await settles(tab.rows, [["2"]]);
+    await tab.editor.fill("SELECT unfinished");
+    await tab.click("Rows", "link");
+    await settles(tab.columns, ["trip_id", "city", "fare"]);
+    await tab.click("SQL", "link");
+    await settles(() => tab.editor.innerText(), "SELECT unfinished");
   });
 
   await t.test("a view opens from the sidebar", async () => {

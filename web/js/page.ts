@@ -14,7 +14,7 @@ function loadEditor(): Promise<typeof import("./editor.ts")> {
   return import(new URL("editor.js", assets).href);
 }
 
-/** Failures are left to the first use of each, which tries again. */
+/** A failure is reported by the first use of each. */
 function prepareSql(): void {
   client.loadSql().catch(() => {});
   loadEditor().catch(() => {});

@@ -124,7 +124,7 @@ impl Feed {
     pub fn go_to_row(self, row: u64) {
         if self.phase.get_untracked() == Phase::Ready {
             self.notes.write_value().reach =
-                row.saturating_add(self.scroller.viewport.read_untracked().rows_per_page());
+                row.saturating_add(self.scroller.viewport.read_untracked().rows_per_page() + 1);
             self.resize();
         }
         self.scroller.change(|viewport| viewport.move_to(row));
