@@ -4,11 +4,13 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use datafusion::arrow::array::RecordBatch;
+use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::session_state::SessionState;
 use datafusion::physical_plan::display::DisplayableExecutionPlan;
+use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::{ExecutionPlan, execute_stream};
 use datafusion::prelude::SessionConfig;
 use futures::future::BoxFuture;
@@ -125,7 +127,8 @@ impl Session {
             .with_disk_manager_builder(DiskManagerBuilder::default().with_mode(DiskManagerMode::Disabled))
             .with_memory_limit(self.context.options.memory_bytes, 1.0);
         let state = SessionStateBuilder::new().with_config(config).with_runtime_env(runtime.build_arc()?).build();
-        Ok((columns, state.create_physical_plan(&plan).await?, state))
+        let plan = state.create_physical_plan(&plan).await?;
+        Ok((columns, if may_run_in_parallel { plan } else { with_eager_filters(plan)? }, state))
     }
 
     /// Binding is not asynchronous, so it starts again each time that it meets a snapshot it has not been given.
@@ -140,6 +143,15 @@ impl Session {
             };
         }
     }
+}
+
+/// A filter waits for a full batch, which would keep the first matches of a long search from the user.
+fn with_eager_filters(plan: Arc<dyn ExecutionPlan>) -> Result<Arc<dyn ExecutionPlan>> {
+    let eager = plan.transform_up(|step| match step.downcast_ref::<FilterExec>() {
+        Some(filter) => Ok(Transformed::yes(Arc::new(filter.with_batch_size(1)?) as _)),
+        None => Ok(Transformed::no(step)),
+    })?;
+    Ok(eager.data)
 }
 
 impl Rows {

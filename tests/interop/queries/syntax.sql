@@ -28,8 +28,11 @@ SELECT * RENAME (id AS customer_id) FROM customers; -- may refuse
 SELECT c.* EXCLUDE (email), o.amount FROM customers c JOIN orders o ON o.customer_id = c.id WHERE o.order_id < 5;
 SELECT * EXCLUDE (missing) FROM customers; -- error
 SELECT *, id + 1 AS next FROM customers;
-SELECT COLUMNS('^(id|country)$') FROM customers; -- may refuse
-SELECT max(COLUMNS(*)) FROM numbers; -- may refuse
+SELECT COLUMNS('^(id|country)$') FROM customers;
+SELECT max(COLUMNS(*)) FROM numbers;
+SELECT count(*) FROM customers WHERE COLUMNS(*) IS NOT NULL;
+SELECT -id AS id, country FROM customers ORDER BY COLUMNS(*) DESC LIMIT 5;
+SELECT id FROM customers ORDER BY COLUMNS('^country$') DESC, COLUMNS('^id$') LIMIT 5;
 SELECT * LIKE '%id' FROM orders; -- may refuse
 
 -- Aliases can be used again

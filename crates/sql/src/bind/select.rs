@@ -77,11 +77,12 @@ impl Binder<'_> {
         self.finish(rows.plan, outputs, false)
     }
 
-    fn clauses(&mut self, plan: LogicalPlan, select: &ast::Select, order: Option<&ast::OrderBy>) -> Result<Relation> {
+    fn clauses(&mut self, mut plan: LogicalPlan, select: &ast::Select, order: Option<&ast::OrderBy>) -> Result<Relation> {
         let mut outputs = Outputs { items: self.select_list(select)?, ..Outputs::default() };
-        let condition =
-            select.selection.as_ref().map(|condition| self.row_expression(condition, "WHERE")).transpose()?;
-        let mut plan = filtered(plan, condition)?;
+        if let Some(condition) = &select.selection {
+            let (conditions, _) = self.for_each_column(|binder| binder.row_expression(condition, "WHERE"))?;
+            plan = conditions.into_iter().map(Some).try_fold(plan, filtered)?;
+        }
 
         let groups = self.group_by(&select.group_by, &outputs.items)?;
         self.frame().grouped = Some(groups.keys.iter().map(|key| key.expr.clone()).collect());
@@ -138,18 +139,22 @@ impl Binder<'_> {
     }
 
     fn order_by(&mut self, order: Option<&ast::OrderBy>, outputs: &mut Outputs) -> Result<()> {
-        match order.map(|order| &order.kind) {
-            Some(OrderByKind::All(options)) => {
-                outputs.order = (0..outputs.items.len()).map(|at| (Key::Item(at), options.clone())).collect()
-            }
-            Some(OrderByKind::Expressions(terms)) => {
-                for term in terms {
-                    let key = self.key(&term.expr, outputs)?;
-                    outputs.order.push((key, term.options.clone()));
+        let Some(order) = order else { return Ok(()) };
+        let options = match &order.kind {
+            OrderByKind::All(options) => options,
+            OrderByKind::Expressions(terms) => match &terms[..] {
+                // This is how DuckDB stores ORDER BY ALL in a view.
+                [term] if term.expr.to_string().eq_ignore_ascii_case("COLUMNS(*)") => &term.options,
+                _ => {
+                    for term in terms {
+                        let (keys, _) = self.for_each_column(|binder| binder.key(&term.expr, outputs))?;
+                        outputs.order.extend(keys.into_iter().map(|key| (key, term.options.clone())));
+                    }
+                    return Ok(());
                 }
-            }
-            None => {}
-        }
+            },
+        };
+        outputs.order = (0..outputs.items.len()).map(|at| (Key::Item(at), options.clone())).collect();
         Ok(())
     }
 

@@ -38,20 +38,12 @@ impl Binder<'_> {
         {
             return fields_of(value);
         }
-        let mut items = Vec::new();
-        self.frame().repetition = Some((0, Vec::new()));
-        let matches = loop {
-            let item = self.named_expression(expr)?;
-            let (at, matches) = self.frame().repetition.take().unwrap_or_default();
-            items.push(Named {
-                name: alias.or(matches.get(at).map(|column| &column.name)).cloned().unwrap_or(item.name),
-                ..item
-            });
-            if at + 1 >= matches.len() {
-                break matches;
-            }
-            self.frame().repetition = Some((at + 1, matches));
+        let (items, matches) = self.for_each_column(|binder| binder.named_expression(expr))?;
+        let renamed = |(at, item): (usize, Named)| Named {
+            name: alias.or(matches.get(at).map(|column| &column.name)).cloned().unwrap_or(item.name),
+            ..item
         };
+        let items: Vec<Named> = items.into_iter().enumerate().map(renamed).collect();
         match (&items[..], alias) {
             (_, Some(_)) if !matches.is_empty() => unsupported("an alias on COLUMNS(…)"),
             ([item], Some(_)) => {
@@ -60,6 +52,22 @@ impl Binder<'_> {
                 Ok(vec![item])
             }
             _ => Ok(items),
+        }
+    }
+
+    /// Binds something once for each column that a `COLUMNS(…)` in it matches, or just once. Also gives the matches.
+    pub(super) fn for_each_column<T>(
+        &mut self,
+        mut bind: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<(Vec<T>, Vec<Named>)> {
+        let (mut bound, mut matches) = (Vec::new(), Vec::new());
+        loop {
+            self.frame().repetition = Some((bound.len(), matches));
+            bound.push(bind(self)?);
+            matches = self.frame().repetition.take().unwrap_or_default().1;
+            if bound.len() >= matches.len() {
+                return Ok((bound, matches));
+            }
         }
     }
 
@@ -126,10 +134,10 @@ impl Binder<'_> {
         Ok(columns)
     }
 
-    /// The column that `COLUMNS(…)` stands for in this repetition of its select item.
+    /// The column that `COLUMNS(…)` stands for in this repetition of its expression.
     pub(super) fn one_of_columns(&mut self, selector: &FunctionArgExpr) -> Result<Typed> {
         let Some((at, before)) = self.frame().repetition.take() else {
-            return unsupported("COLUMNS(…) outside the select list");
+            return unsupported("COLUMNS(…) outside SELECT, WHERE and ORDER BY");
         };
         let matches = match selector {
             FunctionArgExpr::Wildcard => self.star(&[], &Default::default())?,
