@@ -57,8 +57,12 @@ impl From<DataFusionError> for SqlError {
         }
         Self::from(match error.find_root() {
             DataFusionError::ResourcesExhausted(_) => out_of_memory(),
-            DataFusionError::NotImplemented(what) if what.contains("ubquery") || what.contains("Exists") => {
-                not_supported("this form of correlated subquery").hint("Write it as a join.")
+            DataFusionError::NotImplemented(_) | DataFusionError::Plan(_) | DataFusionError::SchemaError(..)
+                if ["ubquery", "Exists", "OuterReference", "orrelated"]
+                    .iter()
+                    .any(|word| error.to_string().contains(word)) =>
+            {
+                correlated()
             }
             DataFusionError::NotImplemented(what) => not_supported(format_args!("this query ({what})")),
             DataFusionError::ArrowError(error, _) => of_arrow(error),
@@ -69,6 +73,10 @@ impl From<DataFusionError> for SqlError {
             )),
         })
     }
+}
+
+pub(crate) fn correlated() -> Error {
+    not_supported("this form of correlated subquery").hint("Write it as a join, or with a window function.")
 }
 
 pub(crate) fn out_of_memory() -> Error {

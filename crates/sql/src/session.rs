@@ -123,6 +123,8 @@ impl Session {
         options.execution.skip_physical_aggregate_schema_check = true;
         // Our scans take no filters once planned, so building these would be wasted.
         options.set("datafusion.optimizer.enable_dynamic_filter_pushdown", "false")?;
+        // It allocates for as many groups as LIMIT names, outside the memory limit.
+        options.optimizer.enable_topk_aggregation = false;
         let runtime = RuntimeEnvBuilder::new()
             .with_disk_manager_builder(DiskManagerBuilder::default().with_mode(DiskManagerMode::Disabled))
             .with_memory_limit(self.context.options.memory_bytes, 1.0);

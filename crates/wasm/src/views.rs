@@ -115,7 +115,11 @@ fn predicate(filter: &Filter, table: &Table) -> Result<Predicate> {
         if matches!(column.ty, Type::Variant | Type::Geometry) {
             return Err(Error::invalid(format!("a {} has no order", column.ty)).hint("Use contains, or SQL."));
         }
-        Ok(Test::Compare(comparison, Value::parse_exact(&filter.value, &column.ty)?))
+        let value = Value::parse_exact(&filter.value, &column.ty).map_err(|error| match error.hint {
+            Some(_) => error,
+            None => error.hint("Write the value as the grid shows this column's values, without quotes."),
+        });
+        Ok(Test::Compare(comparison, value?))
     };
     let test = match filter.op {
         Operator::Eq => compare(Comparison::Eq),

@@ -35,6 +35,12 @@ pub fn days_in_month(year: i64, month: i64) -> i64 {
     days_from_civil(year, month + 1, 1) - days_from_civil(year, month, 1)
 }
 
+/// An interval as it compares: whole days are carried from its time, and months of 30 from its days.
+pub fn evened(months: i32, days: i32, micros: i64) -> [i64; 3] {
+    let days = i64::from(days) + micros / MICROS_PER_DAY;
+    [i64::from(months) + days / 30, days % 30, micros % MICROS_PER_DAY]
+}
+
 pub fn nanos_per(unit: TimeUnit) -> i128 {
     match unit {
         TimeUnit::Second => NANOS_PER_SECOND,

@@ -54,6 +54,11 @@ impl Value {
             }
             (Self::Boolean(value), ..) => number(Digits { digits: i256::from(i8::from(*value)), scale: 0 }, to),
             (Self::Integer(digits), ..) => number(Digits { digits: *digits, scale: scale_of(from).into() }, to),
+            // DuckDB scales a FLOAT in its own precision.
+            (Self::Float(value), Type::Float32, Type::Decimal { scale, .. }) => {
+                let digits = (value * 10f64.powi((*scale).into())).round() as f32;
+                i256::from_f64(digits.into()).and_then(|digits| Self::fitted(digits, to))
+            }
             (Self::Float(value), ..) => float(*value, to),
             _ => None,
         };
@@ -107,7 +112,8 @@ fn float(value: f64, to: &Type) -> Option<Value> {
         }
         Type::Boolean => return Some(Value::Boolean(value != 0.0)),
         Type::Decimal { scale, .. } => (value * 10f64.powi((*scale).into())).round(),
-        _ => value.round_ties_even(),
+        // The range is checked before rounding too.
+        _ => Value::fitted(i256::from_f64(value.floor())?, to).map(|_| value.round_ties_even())?,
     };
     number(Digits { digits: i256::from_f64(rounded)?, scale: scale_of(to).into() }, to)
 }

@@ -37,6 +37,11 @@ impl Value {
                     _ => inner(item, &element.ty, out),
                 })
             }
+            (Self::Struct(values), Type::Struct(fields)) if ty.is_row() => {
+                join("(", fields.iter().zip(values), ", ", ")", out, |(field, value), out| {
+                    inner(value, &field.ty, out)
+                });
+            }
             (Self::Struct(values), Type::Struct(fields)) => {
                 join("{", fields.iter().zip(values), ", ", "}", out, |(field, value), out| {
                     quoted(&field.name, out);

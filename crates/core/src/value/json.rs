@@ -26,7 +26,7 @@ impl Value {
             }
             (Self::Struct(values), Type::Struct(fields)) => {
                 join("{", fields.iter().zip(values), ",", "}", out, |(field, value), out| {
-                    member(&field.name, value, &field.ty, out);
+                    member(if ty.is_row() { "" } else { &field.name }, value, &field.ty, out);
                 });
             }
             (Self::Map(entries), Type::Map(keys, values)) => {
@@ -40,7 +40,16 @@ impl Value {
 }
 
 pub(super) fn string(text: &str, out: &mut String) {
-    out.push_str(&serde_json::to_string(text).unwrap_or_default());
+    out.push('"');
+    for letter in text.chars() {
+        match "\"\\\u{8}\u{c}\n\r\t".find(letter) {
+            Some(at) => out.extend(['\\', char::from(b"\"\\bfnrt"[at])]),
+            // serde_json would write small letters here, and DuckDB writes capitals.
+            None if letter < ' ' => put(out, format_args!("\\u{:04X}", u32::from(letter))),
+            None => out.push(letter),
+        }
+    }
+    out.push('"');
 }
 
 fn float(value: f64, out: &mut String) {

@@ -57,9 +57,6 @@ impl Value {
 
     /// DuckDB's order of two values of one type. NULL has none, but inside a nested value it is the largest.
     pub fn compare(&self, other: &Self) -> Option<Ordering> {
-        let span = |months: &i32, days: &i32, micros: &i64| {
-            (i128::from(*months) * 30 + i128::from(*days)) * i128::from(calendar::MICROS_PER_DAY) + i128::from(*micros)
-        };
         Some(match (self, other) {
             (Self::Boolean(a), Self::Boolean(b)) => a.cmp(b),
             (Self::Integer(a), Self::Integer(b)) => a.cmp(b),
@@ -67,7 +64,7 @@ impl Value {
             (Self::Text(a), Self::Text(b)) => a.cmp(b),
             (Self::Bytes(a), Self::Bytes(b)) => a.cmp(b),
             (Self::Interval { months, days, micros }, Self::Interval { months: m, days: d, micros: u }) => {
-                span(months, days, micros).cmp(&span(m, d, u))
+                calendar::evened(*months, *days, *micros).cmp(&calendar::evened(*m, *d, *u))
             }
             (Self::List(a), Self::List(b)) | (Self::Struct(a), Self::Struct(b)) => compare_each(a.iter(), b.iter()),
             (Self::Map(a), Self::Map(b)) => {

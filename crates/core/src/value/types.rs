@@ -159,6 +159,11 @@ impl Type {
         matches!(self, Self::List(_) | Self::Struct(_) | Self::Map(..))
     }
 
+    /// Whether this is a struct written in SQL as `(a, b)`, whose fields have only positions for names.
+    pub fn is_row(&self) -> bool {
+        matches!(self, Self::Struct(fields) if fields.first().is_some_and(|field| field.name == "#1" && field.id == 0))
+    }
+
     /// Whether this type, or any inside it, is `wanted`.
     pub fn holds(&self, wanted: &dyn Fn(&Self) -> bool) -> bool {
         wanted(self) || self.children().iter().any(|child| child.ty.holds(wanted))
@@ -276,8 +281,8 @@ impl fmt::Display for Type {
             Self::List(element) => write!(f, "{}[]", element.ty),
             Self::Map(key, value) => write!(f, "MAP({}, {})", key.ty, value.ty),
             Self::Struct(fields) => {
-                let fields: Vec<_> =
-                    fields.iter().map(|field| format!("{} {}", quote_name(&field.name), field.ty)).collect();
+                let name = |field: &Column| if self.is_row() { String::new() } else { quote_name(&field.name) + " " };
+                let fields: Vec<_> = fields.iter().map(|field| format!("{}{}", name(field), field.ty)).collect();
                 write!(f, "STRUCT({})", fields.join(", "))
             }
             // Only Arrow has times in seconds and zoned timestamps in milliseconds.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use datafusion::logical_expr::{Expr, JoinType, LogicalPlan, LogicalPlanBuilder, Operator, Subquery};
+use datafusion::logical_expr::{Expr, JoinType, LogicalPlan, LogicalPlanBuilder, Operator};
 use datafusion::sql::sqlparser::ast::Spanned;
 
 use super::query::Role;
@@ -66,11 +66,23 @@ impl Binder<'_> {
         constraint: &JoinConstraint,
     ) -> Result<Relation> {
         self.spend(1000)?;
-        if let (Some((list, alias)), JoinType::Inner, JoinConstraint::None | JoinConstraint::On(_)) =
-            (unnested(right), kind, constraint)
+        let is_on_true = matches!(constraint, JoinConstraint::On(on) if on.to_string().eq_ignore_ascii_case("true"));
+        if let (Some((list, is_numbered, alias)), JoinConstraint::None | JoinConstraint::On(_)) =
+            (unnested(right), constraint)
+            && (kind == JoinType::Inner || (kind == JoinType::Left && is_on_true))
         {
             let list = self.over(&left.columns, |binder| binder.row_expression(list, "unnest"))?;
-            let items = self.items_of(left.plan, list, "unnest")?;
+            let length = functions::call("len", vec![list.clone()])?;
+            let mut lists = vec![list];
+            if is_numbered {
+                lists.push(functions::call("generate_series", vec![Typed::integer(1), length.clone()])?);
+            }
+            if kind == JoinType::Left {
+                let has_items = length.compare(Operator::Gt, Typed::integer(0))?;
+                let one_null = functions::call("list_value", vec![Typed::null()])?;
+                lists[0] = Typed::case(vec![has_items], vec![lists[0].clone(), one_null])?;
+            }
+            let items = self.items_of(left.plan, lists, "unnest")?;
             let Relation { plan, columns } = self.aliased(items, alias)?;
             let columns = [left.columns, columns].concat();
             let condition = if let JoinConstraint::On(on) = constraint {
@@ -81,15 +93,10 @@ impl Binder<'_> {
             return Ok(Relation { plan: filtered(plan, condition)?, columns });
         }
         let mut right = self.over(&left.columns, |binder| binder.factor(right))?;
-        let outer_ref_columns = right.plan.all_out_ref_exprs();
-        if outer_ref_columns.iter().any(
+        if right.plan.all_out_ref_exprs().iter().any(
             |column| matches!(column, Expr::OuterReferenceColumn(_, column) if left.plan.schema().has_column(column)),
         ) {
-            right.plan = LogicalPlan::Subquery(Subquery {
-                subquery: right.plan.into(),
-                outer_ref_columns,
-                spans: Default::default(),
-            });
+            right.plan = LogicalPlan::Subquery(super::subquery::subquery(right.plan)?);
         }
         self.combine(left, right, kind, constraint)
     }
@@ -138,6 +145,9 @@ impl Binder<'_> {
                 return invalid("The sides of NATURAL JOIN have no column in common");
             }
             _ => {}
+        }
+        if conditions.iter().any(Expr::is_volatile) {
+            return unsupported("random() in ON; put it in WHERE");
         }
         for name in shared {
             conditions.push(merge(&name, &mut left.columns, &mut right.columns, kind)?);
@@ -205,12 +215,11 @@ impl Binder<'_> {
         }
     }
 
-    /// The items of a list, beside the rows of `plan`.
-    pub(super) fn items_of(&mut self, plan: LogicalPlan, list: Typed, name: &str) -> Result<Relation> {
-        let mut item = [list];
-        let plan = self.unnest(plan, &mut item)?;
-        let [item] = item;
-        Ok(Relation { plan, columns: vec![Named { relation: Rc::new([name.to_owned()]), ..Named::new(name, item) }] })
+    /// The items of a list, beside the rows of `plan`. A second list holds their numbers.
+    pub(super) fn items_of(&mut self, plan: LogicalPlan, mut lists: Vec<Typed>, name: &str) -> Result<Relation> {
+        let plan = self.unnest(plan, &mut lists)?;
+        let named = |(own, item)| Named { relation: Rc::new([name.to_owned()]), ..Named::new(own, item) };
+        Ok(Relation { plan, columns: [name, "ordinality"].into_iter().zip(lists).map(named).collect() })
     }
 
     fn numbered(&mut self, mut rows: Relation) -> Result<Relation> {
@@ -242,16 +251,10 @@ fn merge(name: &str, left: &mut Vec<Named>, right: &mut [Named], kind: JoinType)
     Ok(first.value.compare(Operator::Eq, second.value)?.expr)
 }
 
-/// The list and the alias of `unnest(list) AS alias`.
-fn unnested(factor: &TableFactor) -> Option<(&ast::Expr, Option<&ast::TableAlias>)> {
-    let (TableFactor::Table {
-        name,
-        args: Some(ast::TableFunctionArgs { args, .. }),
-        with_ordinality: false,
-        alias,
-        ..
-    }
-    | TableFactor::Function { name, args, with_ordinality: false, alias, .. }) = factor
+/// The parts of `unnest(list) [WITH ORDINALITY] AS alias`.
+fn unnested(factor: &TableFactor) -> Option<(&ast::Expr, bool, Option<&ast::TableAlias>)> {
+    let (TableFactor::Table { name, args: Some(ast::TableFunctionArgs { args, .. }), with_ordinality, alias, .. }
+    | TableFactor::Function { name, args, with_ordinality, alias, .. }) = factor
     else {
         return None;
     };
@@ -259,7 +262,7 @@ fn unnested(factor: &TableFactor) -> Option<(&ast::Expr, Option<&ast::TableAlias
         [ast::FunctionArg::Unnamed(ast::FunctionArgExpr::Expr(list))]
             if name.to_string().eq_ignore_ascii_case("unnest") =>
         {
-            Some((list, alias.as_ref()))
+            Some((list, *with_ordinality, alias.as_ref()))
         }
         _ => None,
     }

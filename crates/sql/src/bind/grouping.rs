@@ -5,11 +5,12 @@ use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::{Expr, ExprSchemable, GroupingSet, LogicalPlan, LogicalPlanBuilder};
 use lakeglass_core::{Error, Type};
 
+use super::query::NO_LIMIT;
 use super::scope::Named;
 use super::select::{Holds, position};
 use super::{Binder, Keep, Relation};
 use crate::error::{Result, invalid, unsupported};
-use crate::functions::aggregates;
+use crate::functions::{aggregates, windows};
 use crate::syntax::ast::{self, GroupByExpr};
 use crate::typed::Typed;
 
@@ -118,7 +119,13 @@ impl Binder<'_> {
         for value in &mut values {
             value.expr = value.expr.clone().transform_down(as_grouped)?.data;
         }
-        let calls = self.extract(&mut values, &plan, |expr| matches!(expr, Expr::AggregateFunction(_)))?;
+        if groups.sets.is_some() && groups.keys.iter().any(Typed::key_differs) {
+            return unsupported("an INTERVAL as a key of ROLLUP, CUBE or GROUPING SETS");
+        }
+        let mut calls = self.extract(&mut values, &plan, |expr| matches!(expr, Expr::AggregateFunction(_)))?;
+        let plan = self.subqueries_beneath(plan, &mut calls)?;
+        let plan = self.orders_apart(plan, &mut calls)?;
+        let has_total = keys.is_empty() || groups.sets.iter().flatten().any(Vec::is_empty);
 
         let keys: Vec<Expr> = keys.into_iter().map(|key| key.expr).collect();
         let keys = match groups.sets.filter(|_| !keys.is_empty()) {
@@ -147,6 +154,46 @@ impl Binder<'_> {
             return Err(error
                 .hint(format!("Add it to GROUP BY, write GROUP BY ALL, or take any_value({name})."))
                 .into());
+        }
+        // A total is there even with no rows, so a condition must stay above it. DataFusion moves none past a limit.
+        let needs_fence = has_total && plan.all_out_ref_exprs().is_empty();
+        Ok(if needs_fence { LogicalPlanBuilder::from(plan).limit(0, Some(NO_LIMIT))?.build()? } else { plan })
+    }
+
+    /// DataFusion plans IN and EXISTS in a projection, but not in an aggregate's arguments.
+    fn subqueries_beneath(&mut self, plan: LogicalPlan, calls: &mut [Expr]) -> Result<LogicalPlan> {
+        let mut rewritten: Vec<Typed> = calls.iter().map(|call| Typed::new(call.clone(), Type::Null)).collect();
+        let tests = self.extract(&mut rewritten.iter_mut().collect::<Vec<_>>(), &plan, |expr| {
+            matches!(expr, Expr::InSubquery(_) | Expr::Exists(_) | Expr::SetComparison(_))
+        })?;
+        if tests.is_empty() {
+            return Ok(plan);
+        }
+        calls.iter_mut().zip(rewritten).for_each(|(call, rewritten)| *call = rewritten.expr);
+        let columns = plan.schema().columns().into_iter().map(Expr::Column);
+        Ok(LogicalPlanBuilder::from(plan).project(columns.chain(tests))?.build()?)
+    }
+
+    /// DataFusion sorts the input of all aggregates for the sake of one. Row numbers give the others their order back.
+    fn orders_apart(&mut self, plan: LogicalPlan, calls: &mut [Expr]) -> Result<LogicalPlan> {
+        let mut ordered: Vec<_> = calls
+            .iter_mut()
+            .filter_map(|call| match call {
+                Expr::Alias(named) => match &mut *named.expr {
+                    Expr::AggregateFunction(call) if aggregates::takes_order(&call.func) => Some(&mut call.params),
+                    _ => None,
+                },
+                _ => None,
+            })
+            .collect();
+        if ordered.iter().all(|call| call.order_by == ordered[0].order_by) {
+            return Ok(plan);
+        }
+        self.depends_on_order = true;
+        let mut number = windows::row_number(Vec::new(), Vec::new())?;
+        let plan = self.windows(plan, vec![&mut number])?;
+        for call in ordered.iter_mut().filter(|call| !call.distinct) {
+            call.order_by.push(number.expr.clone().sort(true, false));
         }
         Ok(plan)
     }

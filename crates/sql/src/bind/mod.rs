@@ -4,6 +4,7 @@
 //! sees are kept beside the plan, in [`Named`].
 
 mod calls;
+mod correlation;
 mod expression;
 mod from;
 mod grouping;
@@ -22,7 +23,8 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder};
+use datafusion::logical_expr::utils::split_conjunction_owned;
+use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, col};
 use lakeglass_core::catalog::Catalog;
 use lakeglass_core::{At, Column, Error, Snapshot, Type};
 use query::Cte;
@@ -31,7 +33,7 @@ use scope::{Frame, Named};
 use crate::error::Result;
 use crate::session::Context;
 use crate::syntax::ast;
-use crate::typed::Typed;
+use crate::typed::{Typed, balanced};
 
 const MAX_DEPTH: usize = 150;
 /// Views, macros and aliases are expanded where they are used, so a short text can stand for a vast plan.
@@ -213,8 +215,14 @@ fn one_row() -> Result<LogicalPlan> {
 }
 
 fn filtered(plan: LogicalPlan, condition: Option<Typed>) -> Result<LogicalPlan> {
-    match condition {
-        Some(condition) => Ok(LogicalPlanBuilder::from(plan).filter(condition.condition()?)?.build()?),
-        None => Ok(plan),
+    let Some(condition) = condition.map(Typed::condition).transpose()? else { return Ok(plan) };
+    if !condition.is_volatile() {
+        return Ok(LogicalPlanBuilder::from(plan).filter(condition)?.build()?);
     }
+    // DataFusion would move a random condition beneath a join or a grouping, but leaves a column where it is.
+    let (drawn, steady): (Vec<_>, _) = split_conjunction_owned(condition).into_iter().partition(Expr::is_volatile);
+    let plan = filtered(plan, balanced(steady, Expr::and).map(Typed::boolean))?;
+    let columns: Vec<Expr> = plan.schema().columns().into_iter().map(Expr::Column).collect();
+    let with_draw = columns.iter().cloned().chain(balanced(drawn, Expr::and).map(|drawn| drawn.alias("drawn")));
+    Ok(LogicalPlanBuilder::from(plan).project(with_draw)?.filter(col("drawn"))?.project(columns)?.build()?)
 }

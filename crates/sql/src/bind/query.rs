@@ -13,7 +13,7 @@ use crate::error::{Result, invalid, unsupported};
 use crate::syntax::ast::{self, LimitClause, SetExpr, SetOperator, SetQuantifier};
 
 /// DataFusion drops a sort that no LIMIT depends on, but DuckDB's users rely on a subquery's order.
-const NO_LIMIT: usize = 1 << 30;
+pub(super) const NO_LIMIT: usize = 1 << 30;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {

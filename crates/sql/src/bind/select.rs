@@ -77,7 +77,12 @@ impl Binder<'_> {
         self.finish(rows.plan, outputs, false)
     }
 
-    fn clauses(&mut self, mut plan: LogicalPlan, select: &ast::Select, order: Option<&ast::OrderBy>) -> Result<Relation> {
+    fn clauses(
+        &mut self,
+        mut plan: LogicalPlan,
+        select: &ast::Select,
+        order: Option<&ast::OrderBy>,
+    ) -> Result<Relation> {
         let mut outputs = Outputs { items: self.select_list(select)?, ..Outputs::default() };
         if let Some(condition) = &select.selection {
             let (conditions, _) = self.for_each_column(|binder| binder.row_expression(condition, "WHERE"))?;
@@ -160,7 +165,15 @@ impl Binder<'_> {
 
     /// Here a bare name means a select item before it means a column.
     fn key(&mut self, expr: &ast::Expr, outputs: &mut Outputs) -> Result<Key> {
-        let by_name = match expr {
+        let is_constant = match bare(expr) {
+            ast::Expr::UnaryOp { op: ast::UnaryOperator::Minus, expr } => matches!(**expr, ast::Expr::Value(_)),
+            ast::Expr::Value(value) => matches!(value.value, ast::Value::SingleQuotedString(_)),
+            _ => false,
+        };
+        if is_constant {
+            return invalid(format!("{expr} is neither a position nor a name; put a name in double quotes"));
+        }
+        let by_name = match bare(expr) {
             ast::Expr::Identifier(name) => outputs.items.iter().rposition(|item| item.is(&name.value)),
             _ => None,
         };
@@ -178,9 +191,17 @@ impl Binder<'_> {
     }
 }
 
+/// Without the parentheses around it.
+pub(super) fn bare(mut expr: &ast::Expr) -> &ast::Expr {
+    while let ast::Expr::Nested(inner) = expr {
+        expr = inner;
+    }
+    expr
+}
+
 /// The select item that a bare number stands for.
 pub(super) fn position(expr: &ast::Expr, items: usize) -> Result<Option<usize>> {
-    let ast::Expr::Value(ast::ValueWithSpan { value: ast::Value::Number(number, _), .. }) = expr else {
+    let ast::Expr::Value(ast::ValueWithSpan { value: ast::Value::Number(number, _), .. }) = bare(expr) else {
         return Ok(None);
     };
     let at = number.parse::<usize>().ok().filter(|number| (1..=items).contains(number)).map(|number| number - 1);

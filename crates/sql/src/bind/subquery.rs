@@ -3,19 +3,21 @@
 use std::sync::Arc;
 
 use datafusion::logical_expr::expr::{Exists, InSubquery};
-use datafusion::logical_expr::{Expr, LogicalPlan, Operator, Subquery};
-use lakeglass_core::Type;
+use datafusion::logical_expr::{Expr, FetchType, LogicalPlan, Operator, SkipType, Subquery};
+use lakeglass_core::{Error, Type, Value};
 
+use super::correlation::{checked, holds_total, is_correlated, is_one_total};
 use super::grouping::Groups;
-use super::query::Role;
+use super::query::{NO_LIMIT, Role};
 use super::{Binder, Keep};
-use crate::error::{Result, invalid};
-use crate::functions::aggregates;
+use crate::error::{Result, correlated, invalid};
+use crate::functions::{self, aggregates};
 use crate::syntax::ast;
-use crate::typed::{Typed, comparable};
+use crate::typed::{Nulls, Typed, by_rows, comparable};
 
-fn subquery(plan: LogicalPlan) -> Subquery {
-    Subquery { outer_ref_columns: plan.all_out_ref_exprs(), subquery: Arc::new(plan), spans: Default::default() }
+pub(super) fn subquery(plan: LogicalPlan) -> Result<Subquery> {
+    let outer_ref_columns = plan.all_out_ref_exprs();
+    Ok(Subquery { outer_ref_columns, subquery: Arc::new(checked(plan)?), spans: Default::default() })
 }
 
 impl Binder<'_> {
@@ -30,28 +32,57 @@ impl Binder<'_> {
     fn scalar(&mut self, plan: LogicalPlan, mut value: Typed) -> Result<Typed> {
         let is_all = plan.schema().fields().len() == 1 && value.expr.try_as_col().is_some();
         let plan = if is_all { plan } else { self.project(plan, [&mut value], Keep::Nothing)? };
-        Ok(Typed::new(Expr::ScalarSubquery(subquery(plan)), value.ty))
+        Ok(Typed::new(Expr::ScalarSubquery(subquery(plan)?), value.ty))
     }
 
     pub(super) fn scalar_subquery(&mut self, query: &ast::Query) -> Result<Typed> {
         let (plan, value) = self.one_column(query, Role::Set)?;
-        self.scalar(plan, value)
+        if !is_correlated(&plan) || holds_total(&plan) {
+            return self.scalar(plan, value);
+        }
+        // DataFusion joins only what has one row for each outer row.
+        let ty = value.ty.clone();
+        let only = by_rows("only", vec![self.listed(plan, value)?], ty, Nulls::Propagate, |a| match &a[0] {
+            Value::List(items) if items.len() < 2 => Ok(items.first().cloned().unwrap_or(Value::Null)),
+            _ => Err(Error::invalid("A subquery that is used as a value gave more than one row")
+                .hint("Aggregate its rows, or add ORDER BY and LIMIT 1.")),
+        });
+        Ok(only)
     }
 
     /// `ARRAY(query)`.
     pub(super) fn list_subquery(&mut self, query: &ast::Query) -> Result<Typed> {
         let (plan, item) = self.one_column(query, Role::Table)?;
-        self.depends_on_order = true;
-        let mut list = aggregates::list(item)?;
+        functions::call("coalesce", vec![self.listed(plan, item)?, functions::call("list_value", Vec::new())?])
+    }
+
+    /// A query's rows as a list, or NULL if it has none.
+    fn listed(&mut self, mut plan: LogicalPlan, item: Typed) -> Result<Typed> {
+        let (mut slice, mut order) = (None, Vec::new());
+        // A join cannot sort or limit for each outer row, but a list can.
+        if let (LogicalPlan::Limit(limit), true) = (&plan, is_correlated(&plan))
+            && let (SkipType::Literal(skip), FetchType::Literal(fetch)) =
+                (limit.get_skip_type()?, limit.get_fetch_type()?)
+        {
+            let bounds = [skip.saturating_add(1), skip.saturating_add(fetch.unwrap_or(NO_LIMIT))];
+            slice = Some(bounds.map(|bound| Typed::integer(bound.min(NO_LIMIT) as i64)));
+            plan = (*limit.input).clone();
+        }
+        if let (LogicalPlan::Sort(sort), true) = (&plan, is_correlated(&plan)) {
+            (order, plan) = (sort.expr.clone(), (*sort.input).clone());
+        }
+        self.depends_on_order |= order.is_empty();
+        let mut list = aggregates::list(item, order)?;
         let plan = self.aggregate(plan, Groups::default(), true, vec![&mut list])?;
-        crate::functions::call(
-            "coalesce",
-            vec![self.scalar(plan, list)?, crate::functions::call("list_value", Vec::new())?],
-        )
+        let list = self.scalar(plan, list)?;
+        match slice {
+            Some([first, last]) => functions::call("list_slice", vec![list, first, last]),
+            None => Ok(list),
+        }
     }
 
     pub(super) fn exists(&mut self, query: &ast::Query, negated: bool) -> Result<Typed> {
-        Ok(Typed::boolean(Expr::Exists(Exists::new(subquery(self.query(query, Role::Set)?.plan), negated))))
+        Ok(Typed::boolean(Expr::Exists(Exists::new(subquery(self.query(query, Role::Set)?.plan)?, negated))))
     }
 
     /// `value <operator> ANY (query)`, or with `is_all`, `ALL`. `IN` is `= ANY`.
@@ -63,20 +94,25 @@ impl Binder<'_> {
         query: &ast::Query,
     ) -> Result<Typed> {
         let (plan, item) = self.one_column(query, Role::Set)?;
+        if is_one_total(&plan) {
+            return value.compare(operator, self.scalar(plan, item)?);
+        } else if holds_total(&plan) {
+            return Err(correlated().into());
+        }
         let mut pair = comparable(vec![value, item], matches!(operator, Operator::Eq | Operator::NotEq))?;
         let plan = self.project(plan, &mut pair[1..], Keep::Nothing)?;
         let value = Box::new(pair.remove(0).expr);
         Ok(Typed::new(
             match (operator, is_all) {
                 (Operator::Eq, false) | (Operator::NotEq, true) => {
-                    Expr::InSubquery(InSubquery::new(value, subquery(plan), is_all))
+                    Expr::InSubquery(InSubquery::new(value, subquery(plan)?, is_all))
                 }
                 _ => {
                     use datafusion::logical_expr::expr::{SetComparison, SetQuantifier};
                     let quantifier = if is_all { SetQuantifier::All } else { SetQuantifier::Any };
                     Expr::SetComparison(SetComparison {
                         expr: value,
-                        subquery: subquery(plan),
+                        subquery: subquery(plan)?,
                         op: operator,
                         quantifier,
                     })

@@ -34,10 +34,7 @@ impl Binder<'_> {
         if let (DESCRIBE | SUMMARIZE, [FunctionArg::Unnamed(FunctionArgExpr::Expr(subject))]) =
             (name.as_str(), arguments)
         {
-            let subject = std::iter::successors(Some(subject), |expr| {
-                if let ast::Expr::Nested(inner) = expr { Some(inner) } else { None }
-            });
-            if let Some(ast::Expr::Subquery(query)) = subject.last() {
+            if let ast::Expr::Subquery(query) = super::select::bare(subject) {
                 return if name == DESCRIBE { self.describe(query) } else { self.summarize(query) };
             }
         }
@@ -84,7 +81,7 @@ impl Binder<'_> {
                 names.sort();
                 self.texts(&["name"], names)
             }
-            ("unnest", [list]) => self.items_of(one_row()?, list.clone(), &name),
+            ("unnest", [list]) => self.items_of(one_row()?, vec![list.clone()], &name),
             ("range" | "generate_series", bounds)
                 if bounds.iter().all(|bound| bound.passes_for(&Type::BIGINT) && bound.value().is_some()) =>
             {
@@ -96,7 +93,7 @@ impl Binder<'_> {
                 self.source(&name, Series { name: name.clone(), start, step, count })
             }
             ("range" | "generate_series", bounds) => {
-                self.items_of(one_row()?, functions::call(&name, bounds.to_vec())?, &name)
+                self.items_of(one_row()?, vec![functions::call(&name, bounds.to_vec())?], &name)
             }
             _ => unsupported(format_args!("the table function {name}")),
         }

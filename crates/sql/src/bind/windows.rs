@@ -7,10 +7,10 @@ use datafusion::logical_expr::{
 use lakeglass_core::{Type, Value};
 
 use super::Binder;
-use crate::error::{Result, invalid, unsupported};
+use crate::error::{Result, invalid, not_supported, unsupported};
 use crate::functions::windows::Window;
 use crate::syntax::ast::{self, NamedWindowExpr, WindowType};
-use crate::typed::Typed;
+use crate::typed::{Typed, by_ticks};
 
 impl Binder<'_> {
     pub(super) fn window(&mut self, over: &WindowType) -> Result<Window> {
@@ -51,6 +51,21 @@ impl Binder<'_> {
             || matches!(&end, WindowFrameBound::Preceding(offset) if offset.is_null())
         {
             return invalid("A frame cannot start at UNBOUNDED FOLLOWING or end at UNBOUNDED PRECEDING");
+        }
+        let has_distance =
+            [&start, &end].iter().any(|bound| !bound.is_unbounded() && **bound != WindowFrameBound::CurrentRow);
+        if let Some((ty, infinity)) = key.and_then(|ty| Some((ty.clone(), ty.infinity()?)))
+            && has_distance
+            && units == WindowFrameUnits::Range
+        {
+            // Its bounds would overflow, and take the frames of other rows with them.
+            let finite = by_ticks("finite", Typed::new(order_by[0].expr.clone(), ty.clone()), ty, move |ticks| {
+                match ticks.saturating_abs() == infinity {
+                    true => Err(not_supported("RANGE with a distance over infinite times")),
+                    false => Ok(Some(ticks)),
+                }
+            });
+            order_by[0].expr = finite.expr;
         }
         let frame = WindowFrame::new_bounds(units, start, end);
         frame.regularize_order_bys(&mut order_by)?;

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use datafusion::functions_aggregate as engine;
 use datafusion::logical_expr::expr::AggregateFunction;
-use datafusion::logical_expr::{AggregateUDF, Expr, SortExpr};
+use datafusion::logical_expr::{AggregateUDF, Expr, Operator, SortExpr};
 use lakeglass_core::{Error, Type, Value};
 
 use super::windows::Window;
-use super::{Contents, summaries, take};
+use super::{Contents, fail, summaries, take};
 use crate::error::{Result, invalid, unsupported};
-use crate::typed::{Nulls, Typed, by_rows, exprs};
+use crate::typed::{Nulls, Typed, by_frames, by_rows, exprs};
 
 type Native = fn() -> Arc<AggregateUDF>;
 
@@ -32,7 +32,7 @@ const STATISTICS: [(&str, usize, Native); 13] = [
     ("regr_r2", 2, engine::regr::regr_r2_udaf),
 ];
 
-const OTHERS: &str = "count_star count_if countif approx_count_distinct list array_agg arbitrary grouping grouping_id fsum sumkahan kahan_sum favg \
+const OTHERS: &str = "count_star count_if countif approx_count_distinct list array_agg arbitrary grouping grouping_id \
     arg_max argmax max_by arg_min argmin min_by bit_and bit_or bit_xor corr regr_slope regr_count percentile_cont percentile_disc";
 
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
@@ -49,6 +49,11 @@ pub(crate) fn depends_on_order(name: &str) -> bool {
         .any(|own| own == name)
 }
 
+/// Whether one of DataFusion's aggregates depends on the order of its rows.
+pub(crate) fn takes_order(function: &AggregateUDF) -> bool {
+    ["first_value", "last_value", "array_agg"].contains(&function.name())
+}
+
 /// Everything about a call but its name and arguments.
 #[derive(Clone, Default)]
 pub(crate) struct Modifiers {
@@ -63,11 +68,7 @@ impl Modifiers {
     fn apply(&self, function: Native, arguments: Vec<Typed>, ty: Type) -> Result<Typed> {
         let (function, arguments, filter) = (function(), exprs(arguments), self.filter.clone().map(Box::new));
         // Sorting for an aggregate that does not care would only cost time.
-        let order_by = if ["first_value", "last_value", "array_agg"].contains(&function.name()) {
-            self.order_by.clone()
-        } else {
-            Vec::new()
-        };
+        let order_by = if takes_order(&function) { self.order_by.clone() } else { Vec::new() };
         let call = match &self.window {
             Some(_) if !order_by.is_empty() => return unsupported("ORDER BY inside an aggregate that has OVER"),
             Some(window) => window.apply(function.into(), arguments, filter, self.distinct, false),
@@ -104,8 +105,22 @@ impl Modifiers {
     }
 
     fn summary(&self, name: &str, mut arguments: Vec<Typed>) -> Result<Typed> {
-        arguments[0] = self.list(arguments[0].clone())?;
-        summaries::of_list(name, arguments)
+        let item = arguments[0].clone();
+        match &self.window {
+            // Each row would get a list of its own, as long as the partition.
+            Some(window) if !self.slides() && !self.distinct && self.order_by.is_empty() && item.ty != Type::Null => {
+                let (function, ty) = by_frames(name, &item.ty, |list| {
+                    arguments[0] = list;
+                    summaries::of_list(name, arguments)
+                })?;
+                let filter = self.filter.clone().map(Box::new);
+                Ok(Typed::new(window.apply(function.into(), vec![item.expr], filter, false, false), ty))
+            }
+            _ => {
+                arguments[0] = self.list(item)?;
+                summaries::of_list(name, arguments)
+            }
+        }
     }
 
     /// Whole numbers are added in 128 bits, which no count of 64-bit ones can fill; wider ones in 256, then checked.
@@ -147,11 +162,20 @@ pub(crate) fn call(name: &str, mut arguments: Vec<Typed>, mut how: Modifiers) ->
         how = how.where_present(&arguments);
     }
     let name = match name {
-        "fsum" | "sumkahan" | "kahan_sum" => "sum",
-        "favg" | "mean" => "avg",
+        "mean" => "avg",
         "arbitrary" => "first",
         name => name,
     };
+    // A frame that runs to the end grows, and does not slide, when it is walked backwards.
+    let is_backwards = how.slides() && !depends_on_order(name);
+    if let Some(window) = &mut how.window
+        && is_backwards
+        && window.frame.end_bound.is_unbounded()
+        && !window.order_by.is_empty()
+    {
+        window.frame = window.frame.reverse();
+        window.order_by = window.order_by.iter().map(SortExpr::reverse).collect();
+    }
     let ty = arguments.first().map_or(Type::Null, |first| first.ty.clone());
     let statistic = STATISTICS
         .iter()
@@ -169,6 +193,17 @@ pub(crate) fn call(name: &str, mut arguments: Vec<Typed>, mut how: Modifiers) ->
             how.where_present(&arguments).count(Typed::integer(1))?.cast(&Type::Integer { bits: 32, signed: false })
         }
         ("list" | "array_agg", [item]) => how.list(item.clone()),
+        ("arg_max" | "argmax" | "max_by" | "arg_min" | "argmin" | "min_by", [_, _]) => {
+            let (mut how, is_min) = (how.where_present(&arguments), name.contains("min"));
+            if how.window.is_some() {
+                let best =
+                    how.summary(if is_min { "arg_min" } else { "arg_max" }, vec![super::call("row", arguments)?])?;
+                return super::structs::field(best, "#1");
+            }
+            let [value, rank] = take(arguments);
+            how.order_by.splice(..0, rank.sort_keys(is_min, false)?);
+            call("first", vec![value], how)
+        }
         (_, [_, ..]) if needs_list && summaries::exists(name) => how.summary(name, arguments),
         _ if needs_list => unsupported(format_args!("{name} over a window whose start moves")),
         ("sum", [value]) if ty != Type::Interval => how.sum(value.clone()),
@@ -207,12 +242,6 @@ pub(crate) fn call(name: &str, mut arguments: Vec<Typed>, mut how: Modifiers) ->
                 ty,
             )
         }
-        ("arg_max" | "argmax" | "max_by" | "arg_min" | "argmin" | "min_by", [_, _]) if how.window.is_none() => {
-            let mut how = how.where_present(&arguments);
-            let [value, rank] = take(arguments);
-            how.order_by.splice(..0, rank.sort_keys(name.contains("min"), false)?);
-            call("first", vec![value], how)
-        }
         ("grouping" | "grouping_id", [_, ..]) => how.apply(engine::grouping::grouping_udaf, arguments, Type::BIGINT),
         // Where the spread is zero these are NaN in DuckDB, and NULL in DataFusion.
         ("corr" | "regr_slope", [_, _]) => {
@@ -222,7 +251,27 @@ pub(crate) fn call(name: &str, mut arguments: Vec<Typed>, mut how: Modifiers) ->
             crate::typed::Arithmetic::Divide
                 .apply(how.statistic(engine::covariance::covar_pop_udaf, arguments.clone())?, divisor)
         }
+        ("regr_r2", [y, x]) => {
+            let pairs = how.where_present(&arguments);
+            let is_flat = |value: &Typed| {
+                pairs
+                    .statistic(engine::variance::var_pop_udaf, vec![value.clone()])?
+                    .compare(Operator::Eq, Typed::integer(0))
+            };
+            let fit = how.statistic(engine::regr::regr_r2_udaf, arguments.clone())?;
+            Typed::case(vec![is_flat(x)?, is_flat(y)?], vec![Typed::null(), Typed::integer(1), fit])
+        }
         _ => match statistic {
+            Some((_, 1, function)) if !how.distinct => Ok(by_rows(
+                "finite",
+                vec![how.statistic(*function, arguments)?],
+                Type::Float64,
+                Nulls::Propagate,
+                |a| match a[0].float().is_finite() {
+                    true => Ok(a[0].clone()),
+                    false => fail("A variance is out of range: its values hold NaN or infinity, or overflow"),
+                },
+            )),
             Some((_, _, function)) if !how.distinct => how.statistic(*function, arguments),
             _ if summaries::exists(name) && !arguments.is_empty() => how.summary(name, arguments),
             _ if exists(name) => unsupported(format_args!("{name} with these arguments here")),
@@ -250,8 +299,8 @@ pub(crate) fn first(value: Typed) -> Result<Typed> {
     call("first", vec![value], Modifiers::default())
 }
 
-pub(crate) fn list(item: Typed) -> Result<Typed> {
-    Modifiers::default().list(item)
+pub(crate) fn list(item: Typed, order_by: Vec<SortExpr>) -> Result<Typed> {
+    Modifiers { order_by, ..Modifiers::default() }.list(item)
 }
 
 pub(crate) fn count_where(test: Typed) -> Result<Typed> {

@@ -82,6 +82,7 @@ fn formatted(directive: &Captures, value: &Value, ty: &Type, is_braced: bool) ->
     }
     let missing = width.saturating_sub(text.chars().count());
     match part("align") {
+        "-" | "<" if !part("zero").is_empty() => return Err(not_supported("padding with zeros on the right")),
         "-" | "<" => text.push_str(&" ".repeat(missing)),
         "" if is_braced && !ty.is_number() => text.push_str(&" ".repeat(missing)),
         _ if !part("zero").is_empty() && ty.is_number() => text.insert_str(sign, &"0".repeat(missing)),

@@ -20,9 +20,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function("date_add", "any, any", Built(|_, arguments| arithmetic(Arithmetic::Add, take(arguments)))),
     Function(
         "age",
-        "timestamp, timestamp",
+        "timestamptz, timestamptz",
         Built(|name, moments| Ok(by_rows(name, moments, Type::Interval, Nulls::Propagate, age))),
     ),
+    Function("date_sub datesub", "text, timestamptz, timestamptz", Built(whole_units)),
 ];
 
 fn interval(months: i128, days: i128, micros: i128) -> Computed {
@@ -110,6 +111,14 @@ pub(crate) fn arithmetic(operation: Arithmetic, operands: [Typed; 2]) -> Result<
     if matches!(operation, Add | Multiply) && rank(&right.ty) < rank(&left.ty) {
         std::mem::swap(&mut left, &mut right);
     }
+    // A bare NULL, or a text that is added, takes the likeliest type.
+    right = match (operation, &left.ty, &right.ty) {
+        (Add | Subtract, Date, Null) => right.cast(&Type::INTEGER)?,
+        (Multiply | Divide, Interval, Null) => right.cast(&Type::BIGINT)?,
+        (Add, _, Null) => right.cast(&Interval)?,
+        (Add, Timestamp(_) | TimestampTz(_), Type::Varchar) if right.is_literal => right.cast(&Interval)?,
+        _ => right,
+    };
     let sign = if operation == Subtract { -1 } else { 1 };
     let zoned = if [&left.ty, &right.ty].iter().any(|ty| matches!(ty, TimestampTz(_))) {
         Type::TIMESTAMP_TZ
@@ -124,7 +133,6 @@ pub(crate) fn arithmetic(operation: Arithmetic, operands: [Typed; 2]) -> Result<
         }))
     };
     match (operation, given) {
-        (_, (Null, _) | (_, Null)) => Ok(Typed::null()),
         (Add | Subtract, (Date, Integer { bits: ..=32, .. })) => compute(
             [Date, Type::INTEGER, Date],
             Box::new(move |date, days| {
@@ -202,6 +210,27 @@ pub(super) fn divided([months, days, micros]: [i128; 3], count: i128) -> Compute
 
 pub(super) fn total(spans: &[Value]) -> [i128; 3] {
     [0, 1, 2].map(|at| spans.iter().map(|span| parts(span)[at]).sum())
+}
+
+/// How many whole units lie between two moments.
+fn whole_units(_: &str, mut arguments: Vec<Typed>) -> Result<Typed> {
+    let (name, unit) = unit(&arguments.remove(0).evaluate_text("A date part")?)?;
+    Ok(by_rows(&format!("whole_{name}s"), arguments, Type::BIGINT, Nulls::Propagate, move |a| {
+        if a.iter().any(|moment| is_infinite(moment, &Type::TIMESTAMP)) {
+            return Ok(Value::Null);
+        }
+        let (early, late) = (a[0].int().min(a[1].int()), a[0].int().max(a[1].int()));
+        let count = match unit {
+            Unit::Micros(length) => (i128::from(late) - i128::from(early)) / i128::from(length),
+            Unit::Months(length) => {
+                let [from, to] = [early, late].map(|micros| civil_from_days(micros.div_euclid(MICROS_PER_DAY)));
+                let months = i128::from((to.0 - from.0) * 12 + to.1 - from.1);
+                (months - i128::from(shifted(&Value::integer(early), [months, 0, 0])?.int() > late))
+                    / i128::from(length)
+            }
+        };
+        Ok(Value::integer(if a[0].int() > a[1].int() { -count } else { count }))
+    }))
 }
 
 /// The difference in years, months, days and time, as one would say an age.

@@ -32,7 +32,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
 ];
 
 fn coalesce(_: &str, arguments: Vec<Typed>) -> Result<Typed> {
-    let (values, _) = unify(arguments, Leniency::Strict, "coalesce")?;
+    let (values, ty) = unify(arguments, Leniency::Strict, "coalesce")?;
+    // A CASE would draw a random value twice.
+    if values.iter().any(|value| value.expr.is_volatile()) {
+        let first =
+            |values: &[Value]| Ok(values.iter().find(|value| **value != Value::Null).cloned().unwrap_or(Value::Null));
+        return Ok(by_rows("coalesce", values, ty, Nulls::Passed, first));
+    }
     let present =
         values[..values.len() - 1].iter().map(|value| Typed::boolean(value.expr.clone().is_not_null())).collect();
     if values.len() == 1 { Ok(values[0].clone()) } else { Typed::case(present, values) }

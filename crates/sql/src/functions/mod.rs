@@ -11,6 +11,7 @@ mod logic;
 mod math;
 pub(crate) mod patterns;
 mod strftime;
+mod strptime;
 pub(crate) mod structs;
 mod summaries;
 mod text;
@@ -43,7 +44,9 @@ enum How {
 
 type Computed = lakeglass_core::Result<Value>;
 
-const TOPICS: [&[Function]; 12] = [
+const TOPICS: [&[Function]; 13] = [
+    // First, since JSON also passes for text.
+    json::FUNCTIONS,
     logic::FUNCTIONS,
     math::FUNCTIONS,
     text::FUNCTIONS,
@@ -53,8 +56,8 @@ const TOPICS: [&[Function]; 12] = [
     intervals::FUNCTIONS,
     lists::FUNCTIONS,
     structs::FUNCTIONS,
-    json::FUNCTIONS,
     strftime::FUNCTIONS,
+    strptime::FUNCTIONS,
     zones::FUNCTIONS,
 ];
 
@@ -134,6 +137,7 @@ fn parameters(signature: &str, arguments: &[Typed]) -> Option<Vec<Option<Type>>>
             "number" => (ty.is_number() || *ty == Type::Null).then_some(None),
             "list" if *ty == Type::Null => Some(Some(Type::list(Type::Null))),
             "list" => matches!(ty, Type::List(_)).then_some(None),
+            "document" => matches!(ty, Type::Json | Type::Variant).then_some(None),
             "map" => matches!(ty, Type::Map(..)).then_some(None),
             // A date or a timestamp of any kind.
             "moment" => {

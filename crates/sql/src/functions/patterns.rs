@@ -7,7 +7,7 @@ use regex::{Captures, Regex, RegexBuilder};
 
 use super::How::Built;
 use super::{Computed, Contents, Function, fail, string, within_limit};
-use crate::error::Result;
+use crate::error::{Result, not_supported};
 use crate::typed::{Nulls, Typed, by_rows};
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -21,7 +21,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function(
         "regexp_extract",
         "text, text, integer?, text?",
-        Built(|name, arguments| {
+        Built(|name, mut arguments| {
+            if let Some(group) = arguments.get_mut(2) {
+                *group = super::call("coalesce", vec![group.clone(), Typed::integer(-1)])?;
+            }
             matching(name, arguments, 3, Type::Varchar, |pattern, a| {
                 let group = pattern
                     .captures(a[0].text())
@@ -37,7 +40,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
             matching(name, arguments, 3, Type::list(Type::Varchar), |pattern, a| {
                 let group = a.get(2).map_or(0, Contents::int) as usize;
                 if group >= pattern.captures_len() || pattern.is_match("") {
-                    return Err(crate::error::not_supported(
+                    return Err(not_supported(
                         "regexp_extract_all of a group that is not there, or of a pattern that matches nothing at all",
                     ));
                 }
@@ -56,10 +59,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "regexp_split_to_array string_split_regex str_split_regex",
         "text, text, text?",
         Built(|name, arguments| {
-            matching(name, arguments, 2, Type::list(Type::Varchar), |pattern, a| match pattern.is_match("") {
-                true => Err(crate::error::not_supported("splitting by a pattern that matches nothing at all")),
-                false => Ok(Value::List(pattern.split(a[0].text()).map(|part| Value::Text(part.into())).collect())),
-            })
+            let parts = matching(name, arguments.clone(), 2, Type::list(Type::Varchar), |pattern, a| {
+                match pattern.find_iter(a[0].text()).any(|found| found.is_empty()) {
+                    true => Err(not_supported("splitting by a pattern that matches nothing at all")),
+                    false => Ok(Value::List(pattern.split(a[0].text()).map(|part| Value::Text(part.into())).collect())),
+                }
+            })?;
+            super::text::whole_if_no_separator(&arguments, parts)
         }),
     ),
 ];
@@ -109,6 +115,7 @@ fn build(pattern: &str, options: &str, is_whole: bool) -> lakeglass_core::Result
 }
 
 /// In RE2 `\d`, `\w`, `\s` and `\b` are ASCII only, and inside brackets `[`, `&` and `~` are plain characters.
+/// So is a `{` that begins no count, and `--` is never a difference of sets.
 fn translate(pattern: &str) -> String {
     let (mut translated, mut letters, mut class_start) = (String::new(), pattern.chars().peekable(), None);
     while let Some(letter) = letters.next() {
@@ -131,6 +138,8 @@ fn translate(pattern: &str) -> String {
                     [letter].into_iter().chain(letters.by_ref().take_while(|letter| *letter != ']')).chain([']']),
                 );
             }
+            ('-', Some(_)) if translated.ends_with('-') || letters.peek() == Some(&']') => translated.push_str(r"\x2D"),
+            ('{', None) if !begins_count(&translated, letters.clone()) => translated.push_str(r"\{"),
             ('[' | '&' | '~', Some(_)) => translated.extend(['\\', letter]),
             _ => {
                 translated.push(letter);
@@ -143,6 +152,14 @@ fn translate(pattern: &str) -> String {
         }
     }
     translated
+}
+
+/// Whether a `{` opens `{2}`, `{2,}`, `{2,3}` or the braces of `\p{…}` or `\x{…}`.
+fn begins_count(before: &str, after: impl Iterator<Item = char> + Clone) -> bool {
+    let inside: String = after.clone().take_while(|letter| letter.is_ascii_digit() || *letter == ',').collect();
+    let is_count = inside.starts_with(|letter| letter != ',') && inside.matches(',').count() < 2;
+    (is_count && after.clone().nth(inside.len()) == Some('}'))
+        || [r"\p", r"\P", r"\x"].iter().any(|escape| before.ends_with(escape))
 }
 
 /// `\1` is a group, and `$` is a dollar.

@@ -28,9 +28,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function(
         "array_extract struct_extract",
         "any, any",
-        Built(|_, arguments| match take(arguments) {
-            [whole @ Typed { ty: Type::Json | Type::Variant, .. }, key] => super::json::member(whole, key),
-            [whole, name] => field(whole, &name.evaluate_text("A field's name")?),
+        Built(|_, arguments| {
+            let [whole, name] = take(arguments);
+            field(whole, &name.evaluate_text("A field's name")?)
         }),
     ),
     Function(

@@ -10,7 +10,7 @@ use crate::typed::{Nulls, Typed, by_rows};
 
 pub(super) const NAMES: &str = "count sum avg mean min max first last any_value product string_agg group_concat listagg bool_and bool_or \
     median quantile quantile_cont quantile_disc approx_quantile mode mad histogram entropy skewness kurtosis \
-    stddev stddev_samp stddev_pop variance var_samp var_pop";
+    stddev stddev_samp stddev_pop variance var_samp var_pop fsum sumkahan kahan_sum favg";
 
 pub(super) fn exists(name: &str) -> bool {
     NAMES.split(' ').any(|own| own == name)
@@ -67,6 +67,9 @@ pub(super) fn of_list(name: &str, mut arguments: Vec<Typed>) -> Result<Typed> {
         ("any_value", []) => picked(|items| items.into_iter().next()),
         ("min", []) => picked(|items| items.into_iter().min_by(Value::order)),
         ("max", []) => picked(|items| items.into_iter().max_by(Value::order)),
+        // Of pairs, by their second part. The first of equals wins.
+        ("arg_min", []) => picked(|pairs| pairs.into_iter().min_by(|a, b| a.items()[1].order(&b.items()[1]))),
+        ("arg_max", []) => picked(|pairs| pairs.into_iter().min_by(|a, b| b.items()[1].order(&a.items()[1]))),
         ("bool_and" | "bool_or", []) if item == Type::Boolean => {
             of_list(if name == "bool_or" { "max" } else { "min" }, vec![list.clone()])
         }
@@ -156,6 +159,11 @@ pub(super) fn of_list(name: &str, mut arguments: Vec<Typed>) -> Result<Typed> {
         ("avg" | "mean", []) => {
             super::aggregates::mean(of_list("sum", vec![list.clone()])?, of_list("count", vec![list.clone()])?)
         }
+        ("fsum" | "sumkahan" | "kahan_sum", []) => of_floats(|x| Some(compensated_sum(x).0)),
+        ("favg", []) => of_floats(|x| {
+            let (sum, error) = compensated_sum(x);
+            Some(sum / x.len() as f64 + error / x.len() as f64)
+        }),
         ("product", []) => of_floats(|x| Some(x.iter().product())),
         ("var_pop", []) => of_floats(|x| Some(moment(x, 2))),
         ("stddev_pop", []) => of_floats(|x| Some(moment(x, 2).sqrt())),
@@ -174,7 +182,7 @@ pub(super) fn of_list(name: &str, mut arguments: Vec<Typed>) -> Result<Typed> {
         }),
         ("mad", []) if !matches!(item, Type::Decimal { .. } | Type::Float32) => of_floats(|x| {
             let median = |x: Vec<f64>| {
-                quantile_of(&mut x.into_iter().map(Value::Float).collect::<Vec<_>>(), 0.5, true, false).float()
+                quantile_of(&mut x.into_iter().map(Value::Float).collect::<Vec<_>>(), 0.5, Some(&Type::Float64)).float()
             };
             let middle = median(x.to_vec());
             Some(median(x.iter().map(|x| (x - middle).abs()).collect()))
@@ -200,14 +208,14 @@ pub(super) fn of_list(name: &str, mut arguments: Vec<Typed>) -> Result<Typed> {
                 _ if blends && !can_blend => return invalid(format!("{name} takes numbers or times, not {item}")),
                 _ => item.clone(),
             };
-            let (is_list, rounds) = (matches!(wanted, Value::List(_)), ty.tick().is_some());
+            let (is_list, blend_as) = (matches!(wanted, Value::List(_)), blends.then(|| ty.clone()));
             summary(
                 &format!("{name}_{wanted:?}"),
                 &ty,
                 if is_list { Type::list(ty.clone()) } else { ty.clone() },
                 Box::new(move |mut items| {
                     let mut found: Vec<_> =
-                        shares.iter().map(|share| quantile_of(&mut items, share.float(), blends, rounds)).collect();
+                        shares.iter().map(|share| quantile_of(&mut items, share.float(), blend_as.as_ref())).collect();
                     if is_list {
                         Ok(Value::List(found))
                     } else {
@@ -232,6 +240,14 @@ fn tally(items: Vec<Value>) -> Vec<(Value, usize, usize)> {
     runs
 }
 
+/// Kahan's sum, and the error that it still carries.
+fn compensated_sum(x: &[f64]) -> (f64, f64) {
+    x.iter().fold((0.0, 0.0), |(sum, error), x| {
+        let next = sum + (x - error);
+        (next, (next - sum) - (x - error))
+    })
+}
+
 fn moment(x: &[f64], order: i32) -> f64 {
     let mean = x.iter().sum::<f64>() / x.len() as f64;
     x.iter().map(|x| (x - mean).powi(order)).sum::<f64>() / x.len() as f64
@@ -241,11 +257,11 @@ fn sample_variance(x: &[f64]) -> Option<f64> {
     (x.len() > 1).then(|| moment(x, 2) * x.len() as f64 / (x.len() - 1) as f64)
 }
 
-/// With `blends`, a value between two neighbours: for a time the nearest tick, and for a decimal the one towards zero.
-fn quantile_of(items: &mut [Value], share: f64, blends: bool, rounds: bool) -> Value {
+/// With `blend_as`, a value of that type between two neighbours, rounded as DuckDB does.
+fn quantile_of(items: &mut [Value], share: f64, blend_as: Option<&Type>) -> Value {
     let count = items.len() as f64;
     // A share such as 0.1 is a hair off as a double, which must not tip an exact rank over.
-    let place = if blends {
+    let place = if blend_as.is_some() {
         (count - 1.0) * share
     } else {
         ((count * share * (1.0 - 4.0 * f64::EPSILON)).ceil() - 1.0).max(0.0)
@@ -255,12 +271,10 @@ fn quantile_of(items: &mut [Value], share: f64, blends: bool, rounds: bool) -> V
     match (&*low, high) {
         (Value::Integer(low), Value::Integer(high)) => {
             let (base, step) = (low.as_i128() as f64, (*high - *low).as_i128() as f64 * place.fract());
-            let step = if rounds {
-                step.round()
-            } else if base + step < 0.0 {
-                step.ceil()
-            } else {
-                step.floor()
+            let step = match blend_as {
+                Some(Type::Decimal { precision: 19.., .. }) if base + step < 0.0 => step.ceil(),
+                Some(Type::Decimal { .. }) => step.floor(),
+                _ => step.round(),
             };
             Value::Integer(*low + i256::from_i128(step as i128))
         }

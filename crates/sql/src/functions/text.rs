@@ -1,5 +1,8 @@
 //! Functions of text and of bytes. Positions count characters, from 1.
 
+use std::sync::Arc;
+
+use datafusion::arrow::array::{AsArray, StringViewBuilder};
 use datafusion::functions::{crypto, string, unicode};
 use datafusion::logical_expr::{Operator, binary_expr};
 use lakeglass_core::{Type, Value, edit_distance};
@@ -7,7 +10,7 @@ use lakeglass_core::{Type, Value, edit_distance};
 use super::How::{Built, Native, Rows};
 use super::{Computed, Contents, Function, call, fail, string, take, within_limit};
 use crate::error::Result;
-use crate::typed::Typed;
+use crate::typed::{Nulls, Typed, by_arrays, by_rows};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function("||", "any, any", Built(join)),
@@ -28,11 +31,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function("strlen", "text -> int", Native(string::octet_length)),
     Function("bit_length", "text -> int", Native(string::bit_length)),
     Function("octet_length", "blob -> int", Rows(|a| Ok(Value::integer(a[0].bytes().len() as u64)))),
-    Function("upper ucase", "text -> text", Rows(|a| string(a[0].text().chars().map(upper).collect::<String>()))),
+    Function("upper ucase", "text -> text", Built(|name, text| Ok(recased(name, text, upper)))),
     Function(
         "lower lcase",
         "text -> text",
-        Rows(|a| string(a[0].text().chars().filter_map(|c| c.to_lowercase().next()).collect::<String>())),
+        Built(|name, text| Ok(recased(name, text, |letter| letter.to_lowercase().next().unwrap_or(letter)))),
     ),
     Function("trim", "text, text? -> text", Rows(|a| string(a[0].text().trim_matches(trimmed(a))))),
     Function("ltrim", "text, text? -> text", Rows(|a| string(a[0].text().trim_start_matches(trimmed(a))))),
@@ -117,8 +120,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function(
         "string_split str_split string_to_array split",
         "text, text -> text[]",
-        Rows(|a| {
-            Ok(Value::List(split(a[0].text(), a[1].text()).into_iter().map(|part| Value::Text(part.into())).collect()))
+        Built(|name, arguments| {
+            let parts = by_rows(name, arguments.clone(), Type::list(Type::Varchar), Nulls::Propagate, |a| {
+                Ok(Value::List(
+                    split(a[0].text(), a[1].text()).into_iter().map(|part| Value::Text(part.into())).collect(),
+                ))
+            });
+            whole_if_no_separator(&arguments, parts)
         }),
     ),
     Function(
@@ -179,10 +187,29 @@ fn join(_: &str, operands: Vec<Typed>) -> Result<Typed> {
 }
 
 /// One character for one, as DuckDB has it.
+/// One letter for one letter, whatever stands beside it.
+fn recased(name: &str, text: Vec<Typed>, recase: fn(char) -> char) -> Typed {
+    let ascii: [u8; 128] = std::array::from_fn(|byte| recase(char::from(byte as u8)) as u8);
+    by_arrays(name, text, Type::Varchar, move |operands, rows| {
+        let (mut results, mut result) = (StringViewBuilder::with_capacity(rows), String::new());
+        for text in operands[0].array.as_string_view() {
+            result.clear();
+            let letters = text.unwrap_or_default().chars();
+            result
+                .extend(letters.map(|letter| ascii.get(letter as usize).map_or_else(|| recase(letter), |&c| c.into())));
+            results.append_option(text.map(|_| &result));
+        }
+        Ok(Arc::new(results.finish()))
+    })
+}
+
 fn upper(letter: char) -> char {
     let mut capitals = letter.to_uppercase();
     match (letter, capitals.next(), capitals.next()) {
         ('ß', ..) => 'ẞ',
+        // Greek with an iota beneath, whose capital Rust gives as two letters.
+        ('ᾳ' | 'ῃ' | 'ῳ', ..) => char::from_u32(letter as u32 + 9).unwrap_or(letter),
+        ('ᾀ'..='ᾯ', ..) => char::from_u32(letter as u32 | 8).unwrap_or(letter),
         (_, Some(capital), None) => capital,
         _ => letter,
     }
@@ -235,6 +262,15 @@ fn substring(name: &str, arguments: Vec<Typed>) -> Result<Typed> {
         let other = start.saturating_add(a.get(2).map_or(i64::MAX, Contents::int));
         string(between(a[0].text(), start.min(other), start.max(other)))
     }))
+}
+
+/// Splitting by NULL leaves a text whole.
+pub(super) fn whole_if_no_separator(arguments: &[Typed], parts: Typed) -> Result<Typed> {
+    if arguments[1].value().is_some_and(|separator| separator != Value::Null) {
+        return Ok(parts);
+    }
+    let whole = call("list_value", vec![arguments[0].clone()])?;
+    Typed::case(vec![arguments[0].is_null(), arguments[1].is_null()], vec![Typed::null(), whole, parts])
 }
 
 fn split<'t>(text: &'t str, separator: &str) -> Vec<&'t str> {

@@ -80,6 +80,19 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function("date_trunc datetrunc", "text, moment", Built(truncate)),
     Function("date_diff datediff", "text, moment, moment", Built(difference)),
     Function("date_diff datediff", "text, timestamp, timestamp", Built(difference)),
+    Function(
+        "date_diff datediff",
+        "text, time, time",
+        Built(|name, arguments| {
+            let [part, start, end] = take(arguments);
+            if !matches!(unit(&part.evaluate_text("A date part")?)?.1, Unit::Micros(..MICROS_PER_DAY)) {
+                return invalid("A TIME has no part longer than an hour");
+            }
+            let on_a_day =
+                |time| crate::typed::Arithmetic::Add.apply(Typed::constant(Value::integer(0), Type::Date)?, time);
+            difference(name, vec![part, on_a_day(start)?, on_a_day(end)?])
+        }),
+    ),
     Function("time_bucket", "interval, moment", Built(bucket)),
     Function("date", "any", Built(|_, mut arguments| arguments.remove(0).cast(&Type::Date))),
     Function("make_date", "int, int, int -> date", Rows(|a| Ok(Value::integer(date(a)?)))),

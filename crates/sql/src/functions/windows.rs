@@ -65,6 +65,12 @@ pub(crate) fn call(name: &str, arguments: &[Typed], how: &Modifiers) -> Result<O
         ("nth_value", [value, position]) => {
             (nth_value::nth_value_udwf, vec![value.clone(), count(position)?], value.ty.clone())
         }
+        // A default that varies is taken where the same step over a constant finds no row.
+        ("lag" | "lead", [value, offset, default]) if default.expr.any_column_refs() && !how.ignores_nulls => {
+            let step = |value: Typed| Ok(call(name, &[value, offset.clone()], how)?.unwrap_or_else(Typed::null));
+            let (found, other): (Result<_>, Result<_>) = (step(Typed::integer(1)), step(value.clone()));
+            return Typed::case(vec![found?.is_null()], vec![default.clone().cast(&value.ty)?, other?]).map(Some);
+        }
         ("lag" | "lead", [value, rest @ ..]) if rest.len() <= 2 => {
             let offset = rest.first().map_or(Ok(Typed::integer(1)), count)?;
             let default = rest.get(1).map_or(Ok(Value::Null), |default| {

@@ -17,7 +17,7 @@ pub(super) const FUNCTIONS: &[Function] = &[Function(
     Built(|name, arguments| {
         let [zone, value] = take(arguments);
         // A zoned time becomes the zone's wall clock, and a wall clock the moment at which the zone shows it.
-        let to_wall = matches!(value.ty, Type::TimestampTz(_) | Type::Date);
+        let to_wall = matches!(value.ty, Type::TimestampTz(_));
         let (from, to) =
             if to_wall { (Type::TIMESTAMP_TZ, Type::TIMESTAMP) } else { (Type::TIMESTAMP, Type::TIMESTAMP_TZ) };
         Ok(by_rows(name, vec![zone, value.cast(&from)?], to, Nulls::Propagate, move |a| {
@@ -30,7 +30,7 @@ fn shift(zone: &str, micros: i64, to_wall: bool) -> Computed {
     let name = if zone.eq_ignore_ascii_case("utc") { "UTC" } else { zone };
     let zone = name.parse::<Tz>().ok().filter(|_| !name.starts_with(['+', '-']));
     let zone = zone.ok_or_else(|| {
-        Error::invalid(format!("There is no time zone '{name}'"))
+        Error::unsupported(format!("lakeglass knows no time zone '{name}'"))
             .hint("Write it as in 'Europe/Oslo', with its capitals.")
     })?;
     if micros.saturating_abs() == i64::MAX {
@@ -52,7 +52,8 @@ fn shift(zone: &str, micros: i64, to_wall: bool) -> Computed {
 }
 
 /// `2025-01-31 09:30:00 Europe/Oslo`.
-pub(crate) fn parse_with_zone(text: &str) -> Option<Value> {
+pub(crate) fn parse_with_zone(text: &str) -> Option<Computed> {
     let (wall, zone) = text.trim().rsplit_once(' ')?;
-    shift(zone, Value::parse(wall, &Type::TIMESTAMP).ok()?.int(), false).ok()
+    let wall = Value::parse(wall, &Type::TIMESTAMP).ok().filter(|_| wall.contains(':'))?;
+    Some(shift(zone, wall.int(), false))
 }

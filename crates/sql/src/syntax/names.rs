@@ -6,70 +6,11 @@ use super::ast::{self, BinaryOperator, Expr, FunctionArg, FunctionArgExpr, Funct
 use super::types;
 
 /// The words that DuckDB puts in quotes and that are also common names of columns or functions.
-const KEYWORDS: [&str; 62] = [
-    "action",
-    "at",
-    "class",
-    "comment",
-    "content",
-    "current",
-    "data",
-    "date",
-    "day",
-    "days",
-    "default",
-    "desc",
-    "domain",
-    "end",
-    "event",
-    "first",
-    "format",
-    "from",
-    "group",
-    "hour",
-    "hours",
-    "if",
-    "index",
-    "key",
-    "label",
-    "language",
-    "last",
-    "left",
-    "level",
-    "location",
-    "map",
-    "method",
-    "minute",
-    "minutes",
-    "mode",
-    "month",
-    "months",
-    "name",
-    "names",
-    "nullif",
-    "order",
-    "owner",
-    "position",
-    "quarter",
-    "range",
-    "repeat",
-    "replace",
-    "right",
-    "role",
-    "second",
-    "seconds",
-    "substring",
-    "text",
-    "time",
-    "timestamp",
-    "trim",
-    "type",
-    "user",
-    "value",
-    "version",
-    "week",
-    "year",
-];
+const KEYWORDS: &str = "action at class comment content current data date day days default desc domain end event \
+    first format from group hour hours if index key label language last left level location map \
+    method minute minutes mode month months name names nullif order owner position quarter range \
+    repeat replace right role second seconds substring text time timestamp trim type user value \
+    version week year";
 
 pub(crate) fn parts(name: &ast::ObjectName) -> Vec<String> {
     name.0.iter().map(|part| part.as_ident().map_or_else(|| part.to_string(), |ident| ident.value.clone())).collect()
@@ -77,7 +18,7 @@ pub(crate) fn parts(name: &ast::ObjectName) -> Vec<String> {
 
 fn identifier(name: &str) -> String {
     let lower = name.to_lowercase();
-    if lower != "date" && KEYWORDS.contains(&lower.as_str()) {
+    if lower != "date" && KEYWORDS.split(' ').any(|word| word == lower) {
         format!("\"{name}\"")
     } else {
         lakeglass_core::value::quote_name(name)
@@ -114,11 +55,22 @@ pub(crate) fn print(expr: &Expr) -> String {
         Expr::Nested(inner) => print(inner),
         Expr::Value(value) => match value.value {
             Value::Boolean(value) => format!("CAST('{}' AS BOOLEAN)", if value { 't' } else { 'f' }),
+            Value::Number(ref digits, _) if digits.contains(['e', 'E']) => digits
+                .parse()
+                .map_or(digits.clone(), |number| lakeglass_core::Value::Float(number).to_text(&Type::Float64)),
             _ => value.to_string(),
         },
         Expr::TypedString(typed) => format!("CAST({} AS {})", typed.value, type_name(&typed.data_type)),
         Expr::Interval(ast::Interval { value, leading_field: None, .. }) => {
             format!("CAST({} AS INTERVAL)", print(value))
+        }
+        Expr::Interval(ast::Interval { value, leading_field: Some(unit), .. }) => {
+            let (unit, amount) = (unit.to_string().to_lowercase(), format!("CAST({} AS DOUBLE)", print(value)));
+            match unit.trim_end_matches('s') {
+                unit @ ("second" | "millisecond") => format!("to_{unit}s({amount})"),
+                unit @ ("hour" | "minute" | "microsecond") => format!("to_{unit}s(CAST(trunc({amount}) AS BIGINT))"),
+                unit => format!("to_{unit}s(CAST(trunc({amount}) AS INTEGER))"),
+            }
         }
         Expr::Cast { kind, expr, data_type, .. } => {
             format!(
@@ -184,6 +136,9 @@ fn call(function: &ast::Function) -> String {
         other => Some(other.to_string()),
     };
     let printed: Vec<String> = arguments.args.iter().filter_map(argument).collect();
+    if let ("if", [condition, then, otherwise]) = (name.as_str(), &printed[..]) {
+        return format!("CASE  WHEN ({condition}) THEN ({then}) ELSE {otherwise} END");
+    }
     let name = match name.as_str() {
         "count" if printed.is_empty() && function.over.is_none() => "count_star".into(),
         "coalesce" | "ifnull" => "COALESCE".into(),

@@ -49,6 +49,9 @@ impl Arithmetic {
             }
             if !operands.iter().all(|operand| is_number(operand) || operand.is_literal)
                 || !operands.iter().any(is_number)
+                // DuckDB reads such a text as a number only where the type leaves it no choice.
+                || operands.iter().any(|operand| matches!(operand.ty, Type::Decimal { .. }))
+                || (matches!(self, Add | Subtract) && !operands.iter().any(|operand| operand.ty.is_float()))
             {
                 return invalid(format!(
                     "There is no operator {} {} {}",
@@ -62,6 +65,17 @@ impl Arithmetic {
             (Type::Float32, _) => Type::Float32,
             (_, Divide) | (Type::Decimal { .. }, WholeDivide) => Type::Float64,
             (Type::Null, _) => Type::INTEGER,
+            (Type::Decimal { scale, .. }, Remainder)
+                if operands.iter().any(|it| digits(&it.ty).is_some_and(|own| own.1 > scale)) =>
+            {
+                Type::Float64
+            }
+            // Where neither operand's type holds the other's, DuckDB does not look below 64 bits.
+            (ty @ Type::Integer { bits: ..64, signed: true }, _)
+                if operands.iter().all(|operand| operand.ty != ty && !operand.is_literal) =>
+            {
+                Type::BIGINT
+            }
             (ty, _) => ty,
         };
         if matches!(ty, Type::Decimal { .. }) && self != Remainder {
@@ -182,6 +196,11 @@ impl Typed {
         match self.value() {
             Some(value) if value == zero => Self::constant(Value::Null, self.ty),
             Some(_) => Ok(self),
+            None if self.expr.is_volatile() => {
+                Ok(by_rows("null_if_zero", vec![self.clone()], self.ty, Nulls::Propagate, move |a| {
+                    Ok(if a[0] == zero { Value::Null } else { a[0].clone() })
+                }))
+            }
             None => Self::case(
                 vec![self.clone().compare(Operator::Eq, Self::constant(zero, self.ty.clone())?)?],
                 vec![Self::null(), self],

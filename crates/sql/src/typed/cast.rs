@@ -19,7 +19,7 @@ impl Typed {
         use Type::*;
         let from = self.ty.clone();
         // Ids matter only to the core. Here, fields match by name.
-        let (source, target) = (without_ids(&from), without_ids(to));
+        let (source, target) = (with_leaves(&from, &Type::clone), with_leaves(to, &Type::clone));
         if source == target || (from == Json && *to == Varchar) || (from == Uuid && *to == Varchar) {
             return Ok(Self::new(self.expr, to.clone()));
         }
@@ -64,31 +64,32 @@ impl Typed {
     }
 }
 
-fn without_ids(ty: &Type) -> Type {
+/// The same shape, with other types for whatever is not nested, and no ids.
+pub(crate) fn with_leaves(ty: &Type, leaf: &impl Fn(&Type) -> Type) -> Type {
     match ty {
-        Type::List(element) => Type::list(without_ids(&element.ty)),
-        Type::Map(key, value) => Type::map(without_ids(&key.ty), without_ids(&value.ty)),
+        Type::List(element) => Type::list(with_leaves(&element.ty, leaf)),
+        Type::Map(key, value) => Type::map(with_leaves(&key.ty, leaf), with_leaves(&value.ty, leaf)),
         Type::Struct(fields) => {
-            Type::Struct(fields.iter().map(|field| Column::new(&field.name, without_ids(&field.ty))).collect())
+            Type::Struct(fields.iter().map(|field| Column::new(&field.name, with_leaves(&field.ty, leaf))).collect())
         }
-        _ => ty.clone(),
+        _ => leaf(ty),
     }
 }
 
 /// The core's conversions, and those to and from JSON.
 fn convert(value: &Value, from: &Type, to: &Type) -> lakeglass_core::Result<Value> {
     match (value, from, to) {
-        (Value::Text(text), Type::Varchar, Type::Json) => json::parse(text).map(|_| value.clone()),
+        (Value::Text(text), Type::Varchar, Type::Json) => json::Json::parse(text).map(|_| value.clone()),
         (Value::Text(text), Type::Variant, Type::Varchar) if text.starts_with(['{', '[']) => {
             Err(not_supported("casting a VARIANT that holds an object or a list to VARCHAR").hint("Cast it to JSON."))
         }
         (Value::Text(text), Type::Json | Type::Variant, _) if !matches!(to, Type::Json | Type::Variant) => {
-            json::to_value(&json::parse(text)?, to)
+            json::Json::parse(text)?.to_value(to)
         }
         // A value with an offset would come out in UTC, and so as another time of day than DuckDB's.
         (_, Type::TimeTz, Type::Time(_)) => Err(not_supported("casting a TIME WITH TIME ZONE to TIME")),
         (Value::Struct(values), Type::Struct(fields), Type::Struct(wanted))
-            if is_row(fields) && fields.len() == wanted.len() =>
+            if from.is_row() && fields.len() == wanted.len() =>
         {
             let by_position =
                 values.iter().zip(fields).zip(wanted).map(|((value, from), to)| convert(value, &from.ty, &to.ty));
@@ -99,14 +100,11 @@ fn convert(value: &Value, from: &Type, to: &Type) -> lakeglass_core::Result<Valu
         {
             Err(Error::invalid(format!("{from} and {to} have no field in common")))
         }
-        (Value::Text(text), Type::Varchar, Type::TimestampTz(_)) => {
-            value.convert(from, to).or_else(|error| crate::functions::zones::parse_with_zone(text).ok_or(error))
+        (Value::Text(text), Type::Varchar, _) => super::read(text, to),
+        (_, _, Type::Json) => {
+            let written = json::as_written(from);
+            value.convert(from, &written)?.convert(&written, to)
         }
         _ => value.convert(from, to),
     }
-}
-
-/// Whether a struct was written as `(a, b)`, so that its fields have only positions for names.
-pub(crate) fn is_row(fields: &[Column]) -> bool {
-    fields.first().is_some_and(|field| field.name == "#1")
 }

@@ -6,10 +6,10 @@ use datafusion::arrow::array::AsArray;
 use datafusion::arrow::datatypes::{Float32Type, Float64Type};
 use datafusion::logical_expr::expr::{InList, Like, Sort};
 use datafusion::logical_expr::{Expr, Operator, binary_expr};
-use lakeglass_core::value::calendar::MICROS_PER_DAY;
+use lakeglass_core::value::calendar::evened;
 use lakeglass_core::{Error, Type, Value};
 
-use super::{Leniency, Nulls, Typed, balanced, by_arrays, by_rows, common_type, exprs, is_row};
+use super::{Leniency, Nulls, Typed, balanced, by_arrays, by_rows, common_type, exprs};
 use crate::error::{Result, invalid, unsupported};
 
 /// The function that gives each float one bit pattern. It keeps order, so pruning looks through it.
@@ -59,8 +59,7 @@ impl Typed {
             matches!(operator, Operator::Eq | Operator::NotEq | Operator::IsDistinctFrom | Operator::IsNotDistinctFrom);
         let [left, right] =
             comparable(vec![self, other], is_equality)?.try_into().map_err(|_| Error::invalid("two operands"))?;
-        let has_row = matches!(&left.ty, Type::Struct(fields) if is_row(fields));
-        if left.ty.is_nested() && (has_row || !is_equality) {
+        if left.ty.is_nested() && (left.ty.is_row() || !is_equality) {
             let nulls = if matches!(operator, Operator::IsDistinctFrom | Operator::IsNotDistinctFrom) {
                 Nulls::Passed
             } else {
@@ -74,8 +73,13 @@ impl Typed {
     }
 
     pub fn between(self, low: Self, high: Self) -> Result<Self> {
-        let [value, low, high] =
-            comparable(vec![self, low, high], false)?.try_into().map_err(|_| Error::invalid("three operands"))?;
+        let operands = comparable(vec![self, low, high], false)?;
+        if operands[0].expr.is_volatile() {
+            return Ok(by_rows("between", operands, Type::Boolean, Nulls::Propagate, |values| {
+                Ok(Value::Boolean(values[1].order(&values[0]).is_le() && values[0].order(&values[2]).is_le()))
+            }));
+        }
+        let [value, low, high] = operands.try_into().map_err(|_| Error::invalid("three operands"))?;
         Ok(Self::boolean(
             value.clone().compare(Operator::GtEq, low)?.expr.and(value.compare(Operator::LtEq, high)?.expr),
         ))
@@ -110,10 +114,8 @@ fn canonical(value: &Value) -> lakeglass_core::Result<Value> {
     Ok(match value {
         Value::Float(x) => Value::Float(if x.is_nan() { f64::NAN } else { x + 0.0 }),
         Value::Interval { months, days, micros } => {
-            let days = i128::from(*months) * 30 + i128::from(*days) + i128::from(micros.div_euclid(MICROS_PER_DAY));
-            let evened =
-                Value::interval(days.div_euclid(30), days.rem_euclid(30), micros.rem_euclid(MICROS_PER_DAY).into());
-            evened.ok_or_else(|| Error::invalid("an interval is too long to compare"))?
+            let [months, days, micros] = evened(*months, *days, *micros).map(i128::from);
+            Value::interval(months, days, micros).ok_or_else(|| Error::invalid("an interval is too long to compare"))?
         }
         Value::List(items) => Value::List(each(items)?),
         Value::Struct(fields) => Value::Struct(each(fields)?),
@@ -178,11 +180,9 @@ pub(crate) fn like(text: Typed, pattern: Typed, escape: Option<char>, ignores_ca
         }
         Ok(Value::Text(translated))
     });
-    Ok(Typed::boolean(Expr::Like(Like::new(
-        false,
-        text.cast(&Type::Varchar)?.expr.into(),
-        pattern.expr.into(),
-        None,
-        ignores_case,
-    ))))
+    // Arrow folds case, which joins letters that DuckDB's lowering keeps apart.
+    let cased =
+        |operand: Typed| if ignores_case { crate::functions::call("lower", vec![operand]) } else { Ok(operand) };
+    let (text, pattern) = (cased(text.cast(&Type::Varchar)?)?, cased(pattern)?);
+    Ok(Typed::boolean(Expr::Like(Like::new(false, text.expr.into(), pattern.expr.into(), None, false))))
 }

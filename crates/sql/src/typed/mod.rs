@@ -4,21 +4,25 @@ mod arithmetic;
 mod cast;
 mod coercion;
 mod compare;
+mod frames;
 mod kernel;
+mod reading;
 
 use std::sync::Arc;
 
 pub(crate) use arithmetic::Arithmetic;
-pub(crate) use cast::is_row;
+pub(crate) use cast::with_leaves;
 pub(crate) use coercion::{Leniency, common_type, unify};
 pub(crate) use compare::{CANONICAL, comparable, holds_for, like};
 use datafusion::common::{DFSchema, ScalarValue};
 use datafusion::logical_expr::execution_props::ExecutionProps;
 use datafusion::logical_expr::expr::{Case, ScalarFunction};
 use datafusion::logical_expr::{Expr, ScalarUDF};
+pub(crate) use frames::by_frames;
 pub(crate) use kernel::{Nulls, by_arrays, by_rows, by_ticks};
 use lakeglass_core::value::{build_array, build_batch};
 use lakeglass_core::{Type, Value};
+pub(crate) use reading::read;
 
 use crate::error::{Result, invalid};
 
