@@ -43,7 +43,9 @@ pub fn test(workspace: &Workspace, suites: &[Suite]) -> Result<()> {
     let needs = |suite| match suite {
         Suite::Rust => vec![],
         Suite::Wasm => vec![Need::WasmCompilers, Need::WasmBindgen, Need::WasmPack, Need::Chromium, Need::Chromedriver],
-        Suite::Browser => [&site::NEEDS[..], &[Need::Npm("tests/browser"), Need::Chromium, Need::Python]].concat(),
+        Suite::Browser => {
+            [&site::NEEDS[..], &[Need::Npm("tests/browser"), Need::Chromium, Need::Firefox, Need::Python]].concat()
+        }
         Suite::Interop => vec![Need::Python],
     };
     check_each(workspace, suites, needs, |suite| match suite {

@@ -22,6 +22,7 @@ pub enum Need {
     Npm(&'static str),
     Chromium,
     Chromedriver,
+    Firefox,
     Python,
 }
 
@@ -66,6 +67,7 @@ impl Need {
             Need::Npm(_) => vec![("nodejs", on_path("node")), ("npm", on_path("npm"))],
             Need::Chromium => vec![("chromium", on_path("chromium"))],
             Need::Chromedriver => vec![("chromium-driver", on_path("chromedriver"))],
+            Need::Firefox => vec![("firefox-esr", on_path("firefox-esr") || on_path("firefox"))],
             Need::Python => {
                 let can_make_one = || Command::new("python3").args(["-c", "import ensurepip"]).succeeds();
                 vec![("python3-venv", workspace.python().exists() || can_make_one())]
@@ -83,7 +85,7 @@ impl Need {
             Need::RustLinters => rust_linters(workspace),
             Need::Npm(package) => npm_packages(workspace, package),
             Need::Python => python_packages(workspace),
-            Need::Chromium | Need::Chromedriver => Ok(()),
+            Need::Chromium | Need::Chromedriver | Need::Firefox => Ok(()),
         }
     }
 }

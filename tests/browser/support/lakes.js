@@ -33,7 +33,8 @@ export function editCatalog(folder, sql) {
   return python(folder, "import sqlite3\nsqlite3.connect('catalog.sqlite').executescript(input)", sql);
 }
 
-function python(cwd, program, input) {
+/** Runs a Python program in `cwd`, with `input` as a variable, and returns `cwd`. */
+export function python(cwd, program, input = "") {
   const words = ["-B", "-c", `import sys\ninput = sys.stdin.read()\n${program}`];
   execFileSync(setting("LAKEGLASS_PYTHON"), words, { cwd, input, env: { ...process.env, PYTHONPATH: ROOT } });
   return cwd;

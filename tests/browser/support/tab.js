@@ -1,21 +1,15 @@
 // The built page in Chromium, driven as a user drives it.
 
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { after } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
+import { findProgram, PATIENCE_MS } from "./driving.js";
 import { host } from "./host.js";
 import { FIXTURES, setting } from "./lakes.js";
 
-/** Only a failing test waits this long. */
-const PATIENCE_MS = Number(process.env.LAKEGLASS_PATIENCE_MS ?? 120_000);
+export { eventually, settles } from "./driving.js";
 
-const executablePath = process.env.PATH.split(delimiter)
-  .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)))
-  .find(existsSync);
-assert.ok(executablePath, "Chromium is not on PATH.");
+const executablePath = findProgram("chromium", "chromium-browser", "google-chrome");
 const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 after(() => browser.close());
 
@@ -37,20 +31,6 @@ export async function newTab(t, { sql = false, ...options } = {}) {
   });
   return new Tab(t, page, site, fixtures);
 }
-
-/** Repeats `check` until it stops throwing. */
-export async function eventually(check) {
-  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(25)) {
-    try {
-      return await check();
-    } catch (error) {
-      if (Date.now() > deadline) throw error;
-    }
-  }
-}
-
-export const settles = (read, expected) =>
-  eventually(async () => (expected instanceof RegExp ? assert.match : assert.deepEqual)(await read(), expected));
 
 class Tab {
   #t;
