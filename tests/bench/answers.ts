@@ -1,7 +1,7 @@
 // The right answers, and what counts as agreeing with them.
 
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { options } from "./options.ts";
 import { output } from "./programs.ts";
 
@@ -26,9 +26,10 @@ export function scenarios(lake: string): Record<string, Scenario> {
   return JSON.parse(readFileSync(join(options.lakes, lake, "scenarios.json"), "utf8")).scenarios;
 }
 
+/** `lake` is the name of a benchmark lake, or the absolute path of any other. */
 export async function askDuckDB(lake: string, query: string): Promise<Answer> {
   const settings = {
-    cwd: join(options.lakes, lake),
+    cwd: resolve(options.lakes, lake),
     env: { ...process.env, PYTHONPATH: join(import.meta.dirname, "../..") },
   };
   return JSON.parse(await output(options.python, ["-m", "tests.bench.duckdb_answer", query], settings));

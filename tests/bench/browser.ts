@@ -46,14 +46,31 @@ export interface Visit {
   logBeforeRows: Logged[];
 }
 
+function pageUrl(site: string, state: Record<string, string>): string {
+  const fields = Object.entries(state).map(([key, value]) => `${key}=${encodeURIComponent(value)}`);
+  return `${site}/index.html#${fields.join("&")}`;
+}
+
+/** The whole grid of a link to the page at `site`. Throws the page's message, if it shows one. */
+export async function gridAt(site: string, state: Record<string, string>): Promise<Row[]> {
+  const page = await newPage();
+  try {
+    await page.goto(pageUrl(site, state), { waitUntil: "commit" });
+    return await patiently(
+      page,
+      page.evaluate(() => window.probe.firstRows.then(() => window.probe.readGrid(Infinity))),
+    );
+  } finally {
+    await page.close();
+  }
+}
+
 /** Follows a link to `lake`, and reads its grid: all of it, or about `limit` rows. */
 export async function visit(link: Link, lake: string, state: Record<string, string>, limit = Infinity): Promise<Visit> {
-  const pairs = Object.entries({ lake: catalogUrl(lake), ...state });
-  const fragment = pairs.map(([key, value]) => `${key}=${encodeURIComponent(value)}`).join("&");
   const page = await newPage();
   try {
     const logStart = startLog(link);
-    await page.goto(`${host.url}/index.html#${fragment}`, { waitUntil: "commit" });
+    await page.goto(pageUrl(host.url, { lake: catalogUrl(lake), ...state }), { waitUntil: "commit" });
     const { ms, arrivedAt } = await patiently(
       page,
       page.evaluate(() => window.probe.firstRows),

@@ -30,7 +30,10 @@ interface RigHost {
 }
 
 const rig = await import(pathToFileURL(join(options.rig, "host.mjs")).href);
-export const host: RigHost = await rig.startHost({ mounts: { "/": options.site, "/lakes/": options.lakes } });
+export const QUIRKS: string[] = rig.QUIRKS;
+export const startHost: (settings: { mounts: Record<string, string>; quirks?: string[] }) => Promise<RigHost> =
+  rig.startHost;
+export const host = await startHost({ mounts: { "/": options.site, "/lakes/": options.lakes } });
 
 // The host compresses a file when it is first asked for, which no timed run should pay for.
 for (const name of readdirSync(options.site, { recursive: true, encoding: "utf8" })) {

@@ -6,6 +6,7 @@ import { host } from "./host.ts";
 import { attempted, failures } from "./measure.ts";
 import { options } from "./options.ts";
 import { firstRows } from "./suites/first-rows.ts";
+import { hosts } from "./suites/hosts.ts";
 import { recordedScenarios } from "./suites/scenarios.ts";
 import { tpch } from "./suites/tpch.ts";
 
@@ -15,6 +16,7 @@ try {
   await firstRows();
   await recordedScenarios();
   await tpch();
+  await hosts();
 } finally {
   await browser.close();
   host.close();
