@@ -54,7 +54,7 @@ fn each_format_keeps_values_exact() {
     let query =
         "SELECT 9007199254740993 AS n, '' AS a, NULL::VARCHAR AS a, 'x,\"y\"' || chr(27) AS t, 0/0 AS f, [1.50] AS l";
     let csv = "n,a,a,t,f,l\n9007199254740993,\"\",,\"x,\"\"y\"\"\u{1b}\",nan,[1.50]\n";
-    let json = r#"{"n":9007199254740993,"a":"","a_1":null,"t":"x,\"y\"\u001b","f":"NaN","l":[1.50]}"#;
+    let json = r#"{"n":9007199254740993,"a":"","a_1":null,"t":"x,\"y\"\u001B","f":"NaN","l":[1.50]}"#;
     assert_eq!(sql(TRIPS, query, "csv").unwrap(), csv);
     assert_eq!(sql(TRIPS, query, "jsonl").unwrap(), format!("{json}\n"));
     assert_eq!(sql(TRIPS, query, "json").unwrap(), format!("[\n{json}\n]\n"));
@@ -167,6 +167,7 @@ fn hostile_sql_is_refused_and_does_not_run_away() {
     let (_folder, lake) = edited("trips", &(view(9, "FROM v9") + &view(10, "FROM trips") + &doubling));
     let aliases: String = (1..60).map(|n| format!(", a{0} + a{0} AS a{n}", n - 1)).collect();
     for (query, cause) in [
+        (format!("SELECT {}1{}", "(SELECT ".repeat(20), ")".repeat(20)), "nested over 12 deep"),
         ("FROM v9".to_owned(), "nests more than"),
         ("FROM v34".to_owned(), "too large"),
         (format!("SELECT trip_id AS a0{aliases} FROM trips"), "too large"),

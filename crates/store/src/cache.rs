@@ -38,13 +38,14 @@ pub(crate) fn covers(outer: &Range<u64>, inner: &Range<u64>) -> bool {
 }
 
 /// A download that any number of readers can wait for. It is cancelled when the last of them leaves.
-pub(crate) type Pending = Shared<BoxFuture<'static, Result<Piece>>>;
+pub(crate) type Pending = Shared<Download>;
+type Download = BoxFuture<'static, Result<Piece>>;
 
 #[derive(Default)]
 struct File {
     /// By start, each with the time of its last use. None covers another.
     pieces: BTreeMap<u64, (Piece, u64)>,
-    pending: Vec<(Range<u64>, WeakShared<BoxFuture<'static, Result<Piece>>>)>,
+    pending: Vec<(Range<u64>, WeakShared<Download>)>,
     witness: Option<Witness>,
 }
 

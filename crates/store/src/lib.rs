@@ -73,7 +73,7 @@ struct Counters {
 impl Transport {
     pub fn new(options: Options) -> Self {
         let cache = Mutex::new(cache::Cache::new(options.cache_bytes));
-        let shared = Shared { options, client: platform::Client::default(), cache, hosts: Mutex::default() };
+        let shared = Shared { options, client: Default::default(), cache, hosts: Mutex::default() };
         Self { shared: Arc::new(shared), counters: Arc::default() }
     }
 

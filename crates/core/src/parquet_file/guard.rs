@@ -32,7 +32,9 @@ pub(super) fn check_footer(footer: &[u8]) -> Result<()> {
             _ => thrift.skip(kind, 0),
         })?;
         while children_left.pop_if(|left| *left <= 0).is_some() {}
-        children_left.last_mut().map(|left| *left -= 1);
+        if let Some(left) = children_left.last_mut() {
+            *left -= 1;
+        }
         children_left.push(children);
         (children_left.len() <= MAX_SCHEMA_DEPTH && u64::try_from(children).is_ok_and(|n| n <= elements_left))
             .then_some(())

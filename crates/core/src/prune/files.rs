@@ -1,7 +1,7 @@
 //! Rules out files by the catalog alone: by their statistics and their partition values.
 
 use std::cmp::Ordering;
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::fmt;
 
 use super::{Bounds, Condition, Predicate, partitions};
@@ -57,14 +57,14 @@ impl<'a> FilePruner<'a> {
     pub async fn load(catalog: &Catalog, table: &Table, predicate: &'a Predicate, files: &[DataFile]) -> Result<Self> {
         let mut columns = HashMap::new();
         for field in predicate.conditions().into_iter().map(Condition::field) {
-            if !columns.contains_key(&field.id) {
+            if let Entry::Vacant(unread) = columns.entry(field.id) {
                 let mut spellings = catalog.past_types(table, field.id);
                 let was_promoted = spellings.len() > 1;
                 // An added file may hold floats in a column of doubles.
                 spellings.extend(field.ty.is_float().then_some(Type::Float32));
                 // Statistics that cannot be read keep every file.
                 let statistics = catalog.statistics(table, field.id).await.unwrap_or_default();
-                columns.insert(field.id, History { spellings, was_promoted, statistics });
+                unread.insert(History { spellings, was_promoted, statistics });
             }
         }
         let partitioned =

@@ -21,10 +21,10 @@ pub(super) enum Source {
 /// How fields are told apart at one level of a file.
 #[derive(Clone, Copy)]
 enum Matching {
-    ById,
+    Id,
     /// By name, among the mapping's entries below this one.
-    ByName(Option<i64>),
-    ByPosition,
+    Name(Option<i64>),
+    Position,
 }
 
 pub(super) struct Layout<'a> {
@@ -42,9 +42,9 @@ impl Layout<'_> {
             return Ok(root.map(|index| Source::Stored { index, inner: Vec::new() }));
         }
         let matching = match self.planned.mapping {
-            Some(_) => Matching::ByName(None),
-            None if self.parquet.fields.iter().any(|field| field_id(field).is_some()) => Matching::ById,
-            None => Matching::ByPosition,
+            Some(_) => Matching::Name(None),
+            None if self.parquet.fields.iter().any(|field| field_id(field).is_some()) => Matching::Id,
+            None => Matching::Position,
         };
         let position = self.table_columns.iter().position(|other| other.id == column.id).unwrap_or(usize::MAX);
         self.find(column, position, &self.parquet.fields, matching, false).map(Some)
@@ -60,7 +60,7 @@ impl Layout<'_> {
         is_fixed: bool,
     ) -> Result<Source> {
         let mapped = match (matching, &self.planned.mapping) {
-            (Matching::ByName(parent), Some(mapping)) => mapping.find(parent, column.id),
+            (Matching::Name(parent), Some(mapping)) => mapping.find(parent, column.id),
             _ => None,
         };
         let index = match (matching, mapped) {
@@ -71,8 +71,8 @@ impl Layout<'_> {
                 let exact = fields.iter().position(|field| *field.name() == name.source_name);
                 exact.or_else(|| fields.iter().position(|field| field.name().eq_ignore_ascii_case(&name.source_name)))
             }
-            (Matching::ById, _) if !is_fixed => fields.iter().position(|field| field_id(field) == Some(column.id)),
-            (Matching::ByName(_), None) if !is_fixed => None,
+            (Matching::Id, _) if !is_fixed => fields.iter().position(|field| field_id(field) == Some(column.id)),
+            (Matching::Name(_), None) if !is_fixed => None,
             _ => Some(position).filter(|position| *position < fields.len()),
         };
         let Some(index) = index else { return column.initial_value().map(Source::Constant) };
@@ -87,7 +87,7 @@ impl Layout<'_> {
                 return Err(Error::damaged(format!("it holds {stored} for the {ty} column {}", column.name)));
             }
         }
-        let matching = mapped.map_or(matching, |name| Matching::ByName(Some(name.id)));
+        let matching = mapped.map_or(matching, |name| Matching::Name(Some(name.id)));
         let inner = column.ty.children().into_iter().enumerate();
         let inner = inner.map(|(position, child)| self.find(child, position, children(field), matching, is_fixed));
         Ok(Source::Stored { index, inner: inner.collect::<Result<_>>()? })

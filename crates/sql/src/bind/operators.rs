@@ -34,7 +34,7 @@ impl Binder<'_> {
                 self.expression(expr)?.between(self.expression(low)?, self.expression(high)?)?.negate_if(*negated)
             }
             Expr::InList { expr, list, negated } => {
-                self.expression(expr)?.is_in(self.expressions(list)?)?.negate_if(*negated)
+                self.expression(expr)?.among(self.expressions(list)?)?.negate_if(*negated)
             }
             Expr::InSubquery { expr, subquery, negated } => {
                 let value = self.expression(expr)?;

@@ -9,8 +9,8 @@ use lakeglass_core::{Error, Type, Value};
 use super::correlation::{checked, holds_total, is_correlated, is_one_total};
 use super::grouping::Groups;
 use super::query::{NO_LIMIT, Role};
-use super::{Binder, Keep};
-use crate::error::{Result, correlated, invalid};
+use super::{Binder, Keep, Relation};
+use crate::error::{Result, correlated, invalid, unsupported};
 use crate::functions::{self, aggregates};
 use crate::syntax::ast;
 use crate::typed::{Nulls, Typed, by_rows, comparable};
@@ -20,9 +20,22 @@ pub(super) fn subquery(plan: LogicalPlan) -> Result<Subquery> {
     Ok(Subquery { outer_ref_columns, subquery: Arc::new(checked(plan)?), spans: Default::default() })
 }
 
+/// DataFusion's planning time doubles with each level.
+const MAX_NESTED: usize = 12;
+
 impl Binder<'_> {
+    fn inner_query(&mut self, query: &ast::Query, role: Role) -> Result<Relation> {
+        if self.subquery_depth >= MAX_NESTED {
+            return unsupported(format_args!("subqueries in expressions nested over {MAX_NESTED} deep"));
+        }
+        self.subquery_depth += 1;
+        let rows = self.query(query, role);
+        self.subquery_depth -= 1;
+        rows
+    }
+
     fn one_column(&mut self, query: &ast::Query, role: Role) -> Result<(LogicalPlan, Typed)> {
-        let mut rows = self.query(query, role)?;
+        let mut rows = self.inner_query(query, role)?;
         match (rows.columns.pop(), rows.columns.len()) {
             (Some(column), 0) => Ok((rows.plan, column.value)),
             (_, others) => invalid(format!("The subquery gives {} columns where one is needed", others + 1)),
@@ -82,7 +95,7 @@ impl Binder<'_> {
     }
 
     pub(super) fn exists(&mut self, query: &ast::Query, negated: bool) -> Result<Typed> {
-        Ok(Typed::boolean(Expr::Exists(Exists::new(subquery(self.query(query, Role::Set)?.plan)?, negated))))
+        Ok(Typed::boolean(Expr::Exists(Exists::new(subquery(self.inner_query(query, Role::Set)?.plan)?, negated))))
     }
 
     /// `value <operator> ANY (query)`, or with `is_all`, `ALL`. `IN` is `= ANY`.

@@ -33,10 +33,9 @@ impl Binder<'_> {
         let name = parts[parts.len() - 1].to_lowercase();
         if let (DESCRIBE | SUMMARIZE, [FunctionArg::Unnamed(FunctionArgExpr::Expr(subject))]) =
             (name.as_str(), arguments)
+            && let ast::Expr::Subquery(query) = super::select::bare(subject)
         {
-            if let ast::Expr::Subquery(query) = super::select::bare(subject) {
-                return if name == DESCRIBE { self.describe(query) } else { self.summarize(query) };
-            }
+            return if name == DESCRIBE { self.describe(query) } else { self.summarize(query) };
         }
         let mut arguments = self.over(&[], |binder| binder.arguments(arguments))?;
         if let Some((definition, parameters)) = self.macro_call(parts, &arguments, true)? {

@@ -99,6 +99,8 @@ pub(super) fn shifted(micros: &Value, by: [i128; 3]) -> Computed {
     )
 }
 
+type OfTwo = dyn Fn(&Value, &Value) -> Computed + Send + Sync;
+
 /// Arithmetic in which a date, a time or an interval takes part.
 pub(crate) fn arithmetic(operation: Arithmetic, operands: [Typed; 2]) -> Result<Typed> {
     use Arithmetic::*;
@@ -126,7 +128,7 @@ pub(crate) fn arithmetic(operation: Arithmetic, operands: [Typed; 2]) -> Result<
         Type::TIMESTAMP
     };
     let (given, symbol) = ((left.ty.clone(), right.ty.clone()), operation.symbol());
-    let compute = |types: [Type; 3], body: Box<dyn Fn(&Value, &Value) -> Computed + Send + Sync>| {
+    let compute = |types: [Type; 3], body: Box<OfTwo>| {
         let [first, second, returns] = types;
         Ok(by_rows(symbol, vec![left.cast(&first)?, right.cast(&second)?], returns, Nulls::Propagate, move |a| {
             body(&a[0], &a[1])

@@ -60,7 +60,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "map",
         Built(|name, map| {
             let [key, value] = [0, 1].map(|at| map[0].ty.children()[at].ty.clone());
-            let (ty, pick): (_, fn(&(Value, Value)) -> Value) = match name {
+            let (ty, pick): (_, fn(&Entry) -> Value) = match name {
                 "map_keys" => (key, |entry| entry.0.clone()),
                 "map_values" => (value, |entry| entry.1.clone()),
                 _ => (Type::Struct(vec![Column::new("key", key), Column::new("value", value)]), |entry| {
@@ -99,7 +99,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ),
 ];
 
-fn entries(map: &Value) -> &[(Value, Value)] {
+type Entry = (Value, Value);
+
+fn entries(map: &Value) -> &[Entry] {
     if let Value::Map(entries) = map { entries } else { &[] }
 }
 

@@ -85,7 +85,7 @@ impl Typed {
         ))
     }
 
-    pub fn is_in(self, list: Vec<Self>) -> Result<Self> {
+    pub fn among(self, list: Vec<Self>) -> Result<Self> {
         let mut list = comparable([vec![self], list].concat(), true)?;
         let value = list.remove(0);
         if value.ty.is_nested() {

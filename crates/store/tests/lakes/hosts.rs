@@ -102,7 +102,11 @@ async fn awkward_hosts_give_the_same_rows() {
     assert_eq!(requests_through(usual, |slice| slice.send(200, &slice.body.clone())).await, plain);
     assert_eq!(requests_through(usual, Exchange::send_whole).await, 1);
     assert_eq!(requests_through(Options { cache_bytes: 0, ..usual }, Exchange::send_whole).await, 1);
-    let gzipped_ranges = |reply: &mut Exchange| reply.range.is_some().then(|| reply.send(416, b"")).unwrap_or_default();
+    let gzipped_ranges = |reply: &mut Exchange| {
+        if reply.range.is_some() {
+            reply.send(416, b"")
+        }
+    };
     assert_eq!(requests_through(usual, gzipped_ranges).await, 2);
     let flaky = |reply: &mut Exchange| match reply.number {
         0 => reply.send(503, b""),
