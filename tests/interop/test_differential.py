@@ -8,11 +8,6 @@ from tests.interop import cli, differential
 from tests.interop.answers import Answer
 
 
-@pytest.fixture(scope="module")
-def catalog(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    return differential.write_lake(tmp_path_factory.mktemp("lake"))
-
-
 @pytest.mark.parametrize("topic", differential.TOPICS)
 def test_answers_are_duckdbs(catalog: Path, topic: str) -> None:
     queries = list(differential.read_queries(topic))
