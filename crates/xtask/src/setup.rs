@@ -124,7 +124,7 @@ fn wasm_bindgen(workspace: &Workspace) -> Result<()> {
 fn wasm_pack(workspace: &Workspace) -> Result<()> {
     let program = workspace.tool("wasm-pack");
     if !program.exists() {
-        cargo_install(workspace, "wasm-pack@^0.15", &[])?;
+        cargo_install(workspace, "wasm-pack@0.15.0", &[])?;
         // With an empty record of its last look for a newer version, it never looks again.
         fs::write(program.with_extension("stamp"), "")?;
     }

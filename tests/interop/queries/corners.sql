@@ -102,6 +102,7 @@ SELECT 255::UTINYINT * (-128)::TINYINT * 2 AS a, typeof(1::USMALLINT + 1::SMALLI
 SELECT 1.5::DECIMAL(38,2) % 1.555 AS v;
 SELECT 1.5 + '1.25' AS v; -- may refuse
 SELECT i + '1.5' AS v FROM numbers; -- error
+DESCRIBE SELECT [] AS a, {x: NULL} AS b, NULL AS c;
 
 -- JSON
 SELECT '{"c": 938.2345678901237}' ->> 'c' AS v;

@@ -33,7 +33,7 @@ use scope::{Frame, Named};
 use crate::error::Result;
 use crate::session::Context;
 use crate::syntax::ast;
-use crate::typed::{Typed, balanced};
+use crate::typed::{Typed, as_column, balanced};
 
 const MAX_DEPTH: usize = 150;
 /// Views, macros and aliases are expanded where they are used, so a short text can stand for a vast plan.
@@ -116,14 +116,7 @@ impl<'a> Binder<'a> {
 
     fn result(&mut self, query: &ast::Query) -> Result<BoundQuery> {
         let Relation { plan, columns } = self.query(query, query::Role::Result)?;
-        // DuckDB has no column of bare NULLs.
-        let typed = |named: &Named| {
-            if named.value.ty == Type::Null {
-                named.value.clone().cast(&Type::INTEGER)
-            } else {
-                Ok(named.value.clone())
-            }
-        };
+        let typed = |named: &Named| named.value.clone().cast(&as_column(&named.value.ty));
         let mut values = columns.iter().map(typed).collect::<Result<Vec<_>>>()?;
         let plan = self.project(plan, &mut values, Keep::Nothing)?;
         let columns = columns.into_iter().zip(values).map(|(named, value)| Column::new(named.name, value.ty)).collect();

@@ -15,7 +15,7 @@ use crate::functions::{self, aggregates, windows};
 use crate::sources::{LakeTable, Listing, Series};
 use crate::syntax::ast::{self, FunctionArg, FunctionArgExpr};
 use crate::syntax::{self, DESCRIBE, SHOW_TABLES, SUMMARIZE};
-use crate::typed::Typed;
+use crate::typed::{Typed, as_column};
 
 const LAKE_FUNCTIONS: [&str; 8] = [
     "snapshots",
@@ -179,10 +179,9 @@ impl Binder<'_> {
             let nullable = column.origin.as_ref().is_none_or(|origin| origin.nullable);
             let origin = column.origin.filter(|origin| !origin.ty.is_nested());
             let default = origin.map(|origin| origin.default.clone().unwrap_or_else(|| "NULL".into()));
-            let ty = if column.value.ty == Type::Null { Type::INTEGER } else { column.value.ty };
             vec![
                 Some(column.name),
-                Some(ty.to_string()),
+                Some(as_column(&column.value.ty).to_string()),
                 Some(if nullable { "YES" } else { "NO" }.into()),
                 None,
                 default,
@@ -218,7 +217,7 @@ impl Binder<'_> {
         let quoted = |text: &str| format!("'{}'", text.replace('\'', "''"));
         let mut items = vec![
             spread("column_name", &|column, _| quoted(&column.name)),
-            spread("column_type", &|column, _| quoted(&column.value.ty.to_string())),
+            spread("column_type", &|column, _| quoted(&as_column(&column.value.ty).to_string())),
         ];
         items.extend(figures.map(|(name, sql, applies)| {
             spread(name, &|column, own| {

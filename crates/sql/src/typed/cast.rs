@@ -76,6 +76,13 @@ pub(crate) fn with_leaves(ty: &Type, leaf: &impl Fn(&Type) -> Type) -> Type {
     }
 }
 
+/// DuckDB has no column of bare NULLs, at any depth.
+pub(crate) fn as_column(ty: &Type) -> Type {
+    let has_null = ty.holds(&|ty| *ty == Type::Null);
+    let integer_for_null = |leaf: &Type| if *leaf == Type::Null { Type::INTEGER } else { leaf.clone() };
+    if has_null { with_leaves(ty, &integer_for_null) } else { ty.clone() }
+}
+
 /// The core's conversions, and those to and from JSON.
 fn convert(value: &Value, from: &Type, to: &Type) -> lakeglass_core::Result<Value> {
     match (value, from, to) {
