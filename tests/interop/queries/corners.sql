@@ -116,6 +116,8 @@ SELECT id, payload.user.id AS a, payload['user']['id'] AS b FROM events;
 SELECT id FROM events WHERE (payload -> 'user' -> 'id') > 5; -- may refuse
 SELECT json_group_array(id) AS a, json_group_object(id, i) AS b FROM numbers; -- may refuse
 SELECT ('[10, 20]'::JSON)[1] AS v;
+SELECT list(i ORDER BY i DESC NULLS FIRST) AS a, mode() WITHIN GROUP (ORDER BY id) AS b FROM numbers;
+SELECT id FROM words WHERE s NOT ILIKE '%!%%' ESCAPE '!';
 
 -- Text
 SELECT string_split('a,b', NULL) AS a, regexp_split_to_array('abc', NULL) AS b;

@@ -190,9 +190,15 @@ impl<'a> Binder<'a> {
                 _ => return unsupported(clause),
             }
         }
-        let name = match (name, &function.within_group[..]) {
+        // A view stores WITHIN GROUP as an ORDER BY that stands in for the first argument.
+        let within_group = match (name, arguments.len(), &list.clauses[..]) {
+            ("quantile_cont" | "quantile_disc", 1, [FunctionArgumentClause::OrderBy(terms)])
+            | ("mode", 0, [FunctionArgumentClause::OrderBy(terms)]) => terms,
+            _ => &function.within_group,
+        };
+        let name = match (name, &within_group[..]) {
             (_, []) => name,
-            ("percentile_cont" | "percentile_disc" | "mode", [term])
+            ("percentile_cont" | "percentile_disc" | "quantile_cont" | "quantile_disc" | "mode", [term])
                 if term.options.sort != Some(ast::OrderBySort::Desc) =>
             {
                 arguments.insert(0, self.expression(&term.expr)?);

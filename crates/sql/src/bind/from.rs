@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use datafusion::logical_expr::{Expr, JoinType, LogicalPlan, LogicalPlanBuilder, Operator};
 use datafusion::sql::sqlparser::ast::Spanned;
+use lakeglass_core::{Type, Value};
 
 use super::query::Role;
 use super::scope::{Named, Reach, find};
@@ -66,10 +67,10 @@ impl Binder<'_> {
         constraint: &JoinConstraint,
     ) -> Result<Relation> {
         self.spend(1000)?;
-        let is_on_true = matches!(constraint, JoinConstraint::On(on) if on.to_string().eq_ignore_ascii_case("true"));
+        let mut is_on_true = || matches!(constraint, JoinConstraint::On(on) if self.constant(on, &Type::Boolean, "ON").ok() == Some(Value::Boolean(true)));
         if let (Some((list, is_numbered, alias)), JoinConstraint::None | JoinConstraint::On(_)) =
             (unnested(right), constraint)
-            && (kind == JoinType::Inner || (kind == JoinType::Left && is_on_true))
+            && (kind == JoinType::Inner || (kind == JoinType::Left && is_on_true()))
         {
             let list = self.over(&left.columns, |binder| binder.row_expression(list, "unnest"))?;
             let length = functions::call("len", vec![list.clone()])?;

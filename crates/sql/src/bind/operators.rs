@@ -5,7 +5,7 @@ use lakeglass_core::Type;
 
 use super::Binder;
 use super::expression::number;
-use crate::error::{Result, invalid, unsupported};
+use crate::error::{Result, unsupported};
 use crate::functions;
 use crate::syntax::ast::{self, BinaryOperator, Expr, UnaryOperator};
 use crate::typed::{Arithmetic, Typed, balanced, like};
@@ -44,21 +44,9 @@ impl Binder<'_> {
             Expr::AllOp { left, compare_op, right } => self.any_or_all(left, compare_op, right, true),
             Expr::Like { negated, any: false, expr: text, pattern, escape_char }
             | Expr::ILike { negated, any: false, expr: text, pattern, escape_char } => {
-                let escape = escape_char
-                    .as_deref()
-                    .map(|escape| self.expression(escape)?.evaluate_text("ESCAPE"))
-                    .transpose()?
-                    .unwrap_or_default();
-                if escape.len() > 1 {
-                    return invalid("ESCAPE takes one character");
-                }
-                like(
-                    self.expression(text)?,
-                    self.expression(pattern)?,
-                    escape.chars().next(),
-                    matches!(expr, Expr::ILike { .. }),
-                )?
-                .negate_if(*negated)
+                let escape = escape_char.as_deref().map(|escape| self.expression(escape)).transpose()?;
+                like(self.expression(text)?, self.expression(pattern)?, escape, matches!(expr, Expr::ILike { .. }))?
+                    .negate_if(*negated)
             }
             Expr::SimilarTo { negated, expr, pattern, escape_char: None } => {
                 functions::call("regexp_full_match", self.expressions([&**expr, pattern])?)?.negate_if(*negated)
@@ -106,12 +94,22 @@ impl Binder<'_> {
 
     fn any_or_all(&mut self, left: &Expr, op: &BinaryOperator, right: &Expr, is_all: bool) -> Result<Typed> {
         let value = self.expression(left)?;
+        // A view stores `ANY (list)` as `ANY (SELECT unnest(list))`.
+        let right = unnested_alone(right).unwrap_or(right);
         match (comparison(op), right) {
             (Some(operator), Expr::Subquery(query)) => self.quantified(value, operator, is_all, query),
             (Some(operator), list) => functions::lists::quantified(value, operator, is_all, self.expression(list)?),
             _ => unsupported(format_args!("{op} with ANY or ALL")),
         }
     }
+}
+
+/// The list of a subquery that is `SELECT unnest(list)` and no more.
+fn unnested_alone(subquery: &Expr) -> Option<&Expr> {
+    let Expr::Subquery(query) = subquery else { return None };
+    let [ast::SelectItem::UnnamedExpr(item)] = &query.body.as_select()?.projection[..] else { return None };
+    let [list] = super::calls::operands_of(item, "unnest")?[..] else { return None };
+    (query.to_string() == format!("SELECT {item}")).then_some(list)
 }
 
 fn comparison(op: &BinaryOperator) -> Option<Operator> {

@@ -205,14 +205,16 @@ fn distinct(list: &Value) -> Vec<Value> {
 }
 
 fn sorted(list: &Value, options: &[Value]) -> lakeglass_core::Result<Vec<Value>> {
-    let option = |at: usize, words: [&str; 2]| match options.get(at) {
+    // The second spelling of each is the one in DuckDB's stored views.
+    let option = |at: usize, words: [[&str; 2]; 2]| match options.get(at).map(Contents::text) {
+        None | Some("ORDER_DEFAULT") => Ok(false),
         Some(given) => words
             .iter()
-            .position(|word| word.eq_ignore_ascii_case(given.text()))
-            .map_or_else(|| fail(format!("Expected {}", words.join(" or "))), |at| Ok(at == 1)),
-        None => Ok(false),
+            .position(|spellings| spellings.iter().any(|word| word.eq_ignore_ascii_case(given)))
+            .map_or_else(|| fail(format!("Expected {} or {}", words[0][0], words[1][0])), |at| Ok(at == 1)),
     };
-    let (descends, nulls_first) = (option(0, ["ASC", "DESC"])?, option(1, ["NULLS LAST", "NULLS FIRST"])?);
+    let descends = option(0, [["ASC", "ASCENDING"], ["DESC", "DESCENDING"]])?;
+    let nulls_first = option(1, [["NULLS LAST", "NULLS_LAST"], ["NULLS FIRST", "NULLS_FIRST"]])?;
     let mut items = list.items().to_vec();
     items.sort_by(|a, b| match a.compare(b) {
         Some(order) if descends => order.reverse(),

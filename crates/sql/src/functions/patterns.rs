@@ -6,11 +6,19 @@ use lakeglass_core::{Error, Type, Value};
 use regex::{Captures, Regex, RegexBuilder};
 
 use super::How::Built;
-use super::{Computed, Contents, Function, fail, string, within_limit};
+use super::{Computed, Contents, Function, fail, string, take, within_limit};
 use crate::error::{Result, not_supported};
-use crate::typed::{Nulls, Typed, by_rows};
+use crate::typed::{Nulls, Typed, by_rows, like};
 
 pub(super) const FUNCTIONS: &[Function] = &[
+    Function(
+        "like_escape ilike_escape not_like_escape not_ilike_escape",
+        "text, text, text",
+        Built(|name, arguments| {
+            let [text, pattern, escape] = take(arguments);
+            like(text, pattern, Some(escape), name.contains("ilike"))?.negate_if(name.starts_with("not"))
+        }),
+    ),
     Function(
         "regexp_matches regexp_full_match",
         "text, text, text?",

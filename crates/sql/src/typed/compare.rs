@@ -158,7 +158,12 @@ pub(crate) fn comparable(values: Vec<Typed>, is_equality: bool) -> Result<Vec<Ty
 }
 
 /// `LIKE` or `ILIKE`. In DuckDB a backslash escapes nothing unless it is named; in Arrow it always does.
-pub(crate) fn like(text: Typed, pattern: Typed, escape: Option<char>, ignores_case: bool) -> Result<Typed> {
+pub(crate) fn like(text: Typed, pattern: Typed, escape: Option<Typed>, ignores_case: bool) -> Result<Typed> {
+    let escape = escape.map(|escape| escape.evaluate_text("ESCAPE")).transpose()?.unwrap_or_default();
+    if escape.len() > 1 {
+        return invalid("ESCAPE takes one character");
+    }
+    let escape = escape.chars().next();
     if let Some(other) = [&text, &pattern].into_iter().find(|operand| !operand.passes_for(&Type::Varchar)) {
         return invalid(format!("LIKE takes text, not {}", other.ty));
     }
