@@ -11,7 +11,7 @@ export const catalogPath = (lake: string): string => join(options.lakes, lake, "
 /** The time is the whole process's. */
 export async function queryCli(catalog: string, sql: string): Promise<{ ms: number; rows: Row[] }> {
   const start = performance.now();
-  const csv = await output(options.bin, ["sql", catalog, sql, "--format", "csv"]);
+  const csv = await output(options.bin, ["sql", catalog, sql, "--format", "raw-csv"]);
   const ms = performance.now() - start;
   // These lakes hold no empty text, so an empty field is NULL.
   const rows = parse(csv, { from: 2 }).map((row) => row.map((value) => value || null));

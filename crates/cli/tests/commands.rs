@@ -68,6 +68,13 @@ fn each_format_keeps_values_exact() {
 }
 
 #[test]
+fn csv_gives_a_spreadsheet_no_formula() {
+    let query = "SELECT '=1+1' AS \"@a\", '-5' AS b, -5 AS c, '-' AS d, 'x;=2' AS e";
+    assert_eq!(sql(TRIPS, query, "csv").unwrap(), "'@a,b,c,d,e\n'=1+1,-5,-5,-,\"x;=2\"\n");
+    assert_eq!(sql(TRIPS, query, "raw-csv").unwrap(), "@a,b,c,d,e\n=1+1,-5,-5,-,\"x;=2\"\n");
+}
+
+#[test]
 fn arrow_output_holds_no_row_that_was_filtered_out() {
     let query = "SELECT long, [long] FROM (SELECT label || ' is long enough for a view' AS long, id FROM t LIMIT 99) WHERE id = 7";
     let stream = sql("pruning/catalog.sqlite", query, "arrow").unwrap();

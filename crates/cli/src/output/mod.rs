@@ -1,5 +1,6 @@
 //! Writes rows to stdout as they come, in one of the formats.
 
+mod csv;
 mod table;
 
 use std::io::{BufWriter, IsTerminal, Stdout, Write};
@@ -19,7 +20,10 @@ use crate::report::Failure;
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {
     Table,
+    /// Text that a spreadsheet would run as a formula gets a ' before it
     Csv,
+    /// CSV for programs, with all text as it is
+    RawCsv,
     /// An array of objects
     Json,
     /// An object on each line
@@ -63,9 +67,8 @@ impl Output {
                     ArrowWriter::try_new(out, Column::schema(columns), Some(properties)).map_err(failed)?,
                 ))
             }
-            Format::Csv => {
-                let names: Vec<_> = columns.iter().map(|column| csv_field(&column.name)).collect();
-                writeln!(out, "{}", names.join(","))?;
+            Format::Csv | Format::RawCsv => {
+                writeln!(out, "{}", csv::header(columns, format))?;
                 Self::Text { out, columns: columns.to_vec(), format, rows: 0 }
             }
             // An object has each key once.
@@ -84,7 +87,7 @@ impl Output {
                     let values = batch.columns().iter().map(|array| Value::of_array(array, row));
                     line.clear();
                     match format {
-                        Format::Csv => csv_line(values, columns, &mut line),
+                        Format::Csv | Format::RawCsv => csv::line(values, columns, *format, &mut line),
                         _ => strict_json(Value::Struct(values.collect()), &record, &mut line),
                     }
                     match format {
@@ -139,26 +142,6 @@ fn compacted(batch: &RecordBatch) -> Result<RecordBatch, Failure> {
     let arrays =
         batch.columns().iter().zip(batch.schema_ref().fields()).map(compact).collect::<lakeglass_core::Result<_>>()?;
     Ok(lakeglass_core::value::batch(batch.schema_ref(), arrays, batch.num_rows())?)
-}
-
-/// NULL is nothing at all, and empty text is `""`.
-fn csv_line(values: impl Iterator<Item = Value>, columns: &[Column], line: &mut String) {
-    for (at, (value, column)) in values.zip(columns).enumerate() {
-        line.push_str(if at > 0 { "," } else { "" });
-        match value {
-            Value::Null => {}
-            _ if column.ty.is_number() => value.write_text(&column.ty, line),
-            _ => line.push_str(&csv_field(&value.to_text(&column.ty))),
-        }
-    }
-}
-
-fn csv_field(text: &str) -> std::borrow::Cow<'_, str> {
-    if text.is_empty() || text.contains([',', '"', '\n', '\r']) {
-        format!("\"{}\"", text.replace('"', "\"\"")).into()
-    } else {
-        text.into()
-    }
 }
 
 /// One line of JSON that any parser reads.
