@@ -1,7 +1,7 @@
 -- Counts and sums
 SELECT count(*) AS a, count(amount) AS b, count(DISTINCT status) AS c, count(NULL) AS d FROM orders;
 SELECT count() AS v FROM orders;
-SELECT count(DISTINCT (status, quantity)) AS v FROM orders; -- may refuse
+SELECT count(DISTINCT (status, quantity)) AS v FROM orders;
 SELECT count_if(amount > 100) AS a, countif(status = 'nope') AS b FROM orders;
 SELECT count(*) FILTER (WHERE status = 'paid') AS a, sum(amount) FILTER (WHERE quantity > 9) AS b FROM orders;
 SELECT count(*) FILTER (status = 'paid') AS v FROM orders;
@@ -17,14 +17,14 @@ SELECT id, sum(b) OVER (ORDER BY id) AS v FROM extremes;
 SELECT sum(h) AS v FROM extremes;
 SELECT sum(wide) AS v FROM extremes; -- error
 SELECT sum(status) AS v FROM orders; -- error
-SELECT product(quantity) AS v FROM orders WHERE order_id < 5; -- may refuse
+SELECT product(quantity) AS v FROM orders WHERE order_id < 5;
 
 -- Averages are doubles
 SELECT avg(amount) AS a, avg(quantity) AS b, avg(discount) AS c, mean(order_id) AS d FROM orders;
 SELECT status, avg(amount) AS a, round(avg(amount), 2) AS b FROM orders GROUP BY status;
 SELECT avg(b) AS a, avg(ub) AS c FROM extremes;
 SELECT avg(DISTINCT quantity) AS v FROM orders;
-SELECT avg(ordered_at) AS v FROM orders; -- may refuse
+SELECT avg(ordered_at) AS v FROM orders;
 SELECT sum(amount * quantity) / sum(quantity) AS weighted FROM orders;
 
 -- No rows
@@ -51,7 +51,7 @@ SELECT bit_and(quantity) AS a, bit_or(quantity) AS b, bit_xor(quantity) AS c FRO
 SELECT median(id) AS a, median(i) AS b, median(d) AS c FROM numbers;
 SELECT median(amount) AS v FROM orders;
 SELECT status, median(quantity) AS a, median(amount) AS b FROM orders GROUP BY status;
-SELECT median(signup) AS a, median(name) AS b FROM customers; -- may refuse
+SELECT median(signup) AS a, median(name) AS b FROM customers;
 SELECT quantile_cont(quantity, 0.25) AS a, quantile_cont(order_id, 0.9) AS b, quantile_cont(discount, 0.5) AS c FROM orders;
 SELECT quantile_cont(amount, 0.9) AS v FROM orders;
 SELECT quantile_disc(order_id, 0.5) AS a, quantile_disc(amount, 0.9) AS b, quantile(order_id, 0.25) AS c FROM orders;
@@ -64,7 +64,7 @@ SELECT variance(quantity) AS a, var_samp(amount) AS b, var_pop(quantity) AS c FR
 SELECT stddev(id) AS a, var_pop(id) AS b, corr(id, id) AS c FROM customers WHERE id = 1;
 SELECT corr(amount, quantity) AS a, covar_pop(amount, quantity) AS b, covar_samp(amount, discount) AS c FROM orders;
 SELECT regr_slope(amount, order_id) AS a, regr_intercept(amount, order_id) AS b, regr_count(amount, order_id) AS c FROM orders;
-SELECT skewness(amount) AS a, kurtosis(amount) AS b, mad(quantity) AS c FROM orders; -- may refuse
+SELECT skewness(amount) AS a, kurtosis(amount) AS b, mad(quantity) AS c FROM orders;
 SELECT approx_count_distinct(status) AS v FROM orders;
 
 -- Collecting
@@ -75,7 +75,7 @@ SELECT list(country ORDER BY id) AS a, array_agg(id ORDER BY signup DESC) AS b F
 SELECT list(DISTINCT country ORDER BY country) AS v FROM customers;
 SELECT list(id ORDER BY id) FILTER (WHERE vip) AS v FROM customers;
 SELECT list({id: id, vip: vip} ORDER BY id) AS v FROM customers;
-SELECT histogram(status) AS v FROM orders; -- may refuse
+SELECT histogram(status) AS v FROM orders;
 
 -- Grouping
 SELECT status, quantity > 3 AS many, count(*) AS n FROM orders GROUP BY ROLLUP (status, many);

@@ -5,7 +5,7 @@ SELECT id, CAST(n AS INTEGER) AS v FROM numbers;
 SELECT (7 / 2)::INTEGER AS a, (5 / 2)::INTEGER AS b;
 SELECT '42'::INTEGER AS a, ' 42 '::INTEGER AS b, '+7'::INTEGER AS c;
 SELECT '2.5'::INTEGER AS a, '1e3'::INTEGER AS b;
-SELECT '0x1F'::INTEGER AS a, '1_000'::INTEGER AS b; -- may refuse
+SELECT '0x1F'::INTEGER AS a, '1_000'::INTEGER AS b;
 SELECT 'abc'::INTEGER AS v; -- error
 SELECT ''::INTEGER AS v; -- error
 SELECT 300::TINYINT AS v; -- error
@@ -18,7 +18,7 @@ SELECT id, TRY_CAST(i AS TINYINT) AS v FROM numbers;
 SELECT TRY_CAST('2.7' AS INTEGER) AS a, TRY_CAST(' 1 ' AS BIGINT) AS b, TRY_CAST('1,000' AS INTEGER) AS c;
 SELECT true::INTEGER AS a, 2::BOOLEAN AS b, 0::BOOLEAN AS c;
 SELECT 1::INT8 AS a, 300::INT8 AS b, 2::INT4 AS c, 3::INT2 AS d, 5000000000::INT64 AS e;
-SELECT 4::LONG AS a, 5::SHORT AS b, 200::UINT8 AS c; -- may refuse
+SELECT 4::LONG AS a, 5::SHORT AS b, 200::UINT8 AS c;
 
 -- To decimals and floats
 SELECT 1.005::DECIMAL(4,2) AS a, (-1.005)::DECIMAL(4,2) AS b, '1.005'::DECIMAL(4,2) AS c;
@@ -64,14 +64,14 @@ SELECT '1 day 2 hours'::INTERVAL AS a, '01:30:00'::INTERVAL AS b;
 SELECT '80112233-4455-4677-8899-AABBCCDDEEFF'::UUID AS v;
 SELECT 'not a uuid'::UUID AS v; -- error
 SELECT 'a\x00b'::BLOB AS v;
-SELECT '[1, 2, NULL]'::INTEGER[] AS v; -- may refuse
+SELECT '[1, 2, NULL]'::INTEGER[] AS v;
 SELECT [1.5, 2.5]::INTEGER[] AS a, [1, 2]::VARCHAR[] AS b;
-SELECT {a: 1, b: 2.5}::STRUCT(b INTEGER, a VARCHAR) AS v; -- may refuse
+SELECT {a: 1, b: 2.5}::STRUCT(b INTEGER, a VARCHAR) AS v;
 
 -- Between times
 SELECT id, ts::DATE AS a, ts::TIME AS b, d::TIMESTAMP AS c FROM moments;
 SELECT id, tz::DATE AS a, tz::TIMESTAMP AS b, ts::TIMESTAMPTZ AS c FROM moments;
-SELECT id, ts::TIMESTAMP_S AS a, ts::TIMESTAMP_MS AS b FROM moments; -- may refuse
+SELECT id, ts::TIMESTAMP_S AS a, ts::TIMESTAMP_MS AS b FROM moments;
 SELECT id, d::TIMESTAMP AS a, ts::DATE AS b FROM eras;
 SELECT d::INTEGER AS v FROM moments; -- error
 SELECT ts::BIGINT AS v FROM moments; -- error
@@ -94,7 +94,7 @@ SELECT id, coalesce(i, '0') AS v FROM numbers;
 SELECT CASE WHEN i > 0 THEN i ELSE 'negative' END AS v FROM numbers; -- error
 SELECT id FROM customers WHERE vip = 'true';
 SELECT id FROM customers WHERE vip = 1;
-SELECT id FROM numbers WHERE i; -- may refuse
+SELECT id FROM numbers WHERE i;
 SELECT id FROM events WHERE key = '80112233-4455-4677-8899-AABBCCDDEEFF';
-SELECT typeof(1) AS a, typeof(3000000000) AS b, typeof(1.50) AS c, typeof(1e0) AS d, typeof('x') AS e; -- may refuse
-SELECT typeof(amount) AS a, typeof(ordered_at) AS b, typeof(quantity + 1) AS c FROM orders LIMIT 1; -- may refuse
+SELECT typeof(1) AS a, typeof(3000000000) AS b, typeof(1.50) AS c, typeof(1e0) AS d, typeof('x') AS e;
+SELECT typeof(amount) AS a, typeof(ordered_at) AS b, typeof(quantity + 1) AS c FROM orders LIMIT 1;

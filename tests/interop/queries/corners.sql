@@ -60,7 +60,7 @@ SELECT id, rank() OVER (ORDER BY scores) AS v FROM events; -- may refuse
 SELECT id, arg_min(id, i) OVER (ORDER BY id ROWS 2 PRECEDING) AS a, median(n) OVER (ORDER BY id) AS b FROM numbers;
 SELECT sum(m) AS v FROM (SELECT sum(i::DOUBLE) OVER (ORDER BY i ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) AS m FROM range(100000) r(i));
 SELECT id, sum(i) OVER (ORDER BY b RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) AS a, count(i) OVER (ORDER BY id DESC ROWS BETWEEN 2 FOLLOWING AND UNBOUNDED FOLLOWING) AS b FROM numbers;
-SELECT id, string_agg(id) FILTER (id > 3) OVER (ORDER BY id) AS v FROM numbers; -- may refuse
+SELECT id, string_agg(id) FILTER (id > 3) OVER (ORDER BY id) AS v FROM numbers;
 
 -- Aggregates
 SELECT median(x) AS v FROM unnest([-0.03, 0.00]) t(x);

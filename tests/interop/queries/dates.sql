@@ -11,14 +11,14 @@ SELECT id, extract(year FROM d) AS a, extract(month FROM ts) AS b, extract('day'
 SELECT id, extract(second FROM ts) AS a, extract(milliseconds FROM ts) AS b FROM moments;
 SELECT id, extract(dow FROM d) AS a, extract(isodow FROM d) AS b, extract(doy FROM d) AS c, extract(week FROM d) AS e FROM moments;
 SELECT id, date_part('year', d) AS a, date_part('quarter', ts) AS b, datepart('hour', ts) AS c FROM moments;
-SELECT id, date_part('decade', d) AS a, date_part('century', d) AS b FROM moments; -- may refuse
+SELECT id, date_part('decade', d) AS a, date_part('century', d) AS b FROM moments;
 SELECT date_part('fortnight', DATE '2024-01-01') AS v; -- error
 SELECT id, epoch(ts) AS a, epoch(d) AS b, extract(epoch FROM tz) AS c FROM moments;
 SELECT id, epoch_ms(ts) AS a, epoch_us(ts) AS b FROM moments;
 SELECT id, epoch(span) AS v FROM moments;
 SELECT id, extract(month FROM span) AS a, extract(day FROM span) AS b, extract(hour FROM span) AS c FROM moments;
 SELECT id, year(d) AS a, year(ts) AS b FROM eras;
-SELECT id, isfinite(d) AS a, isinf(ts) AS b FROM eras; -- may refuse
+SELECT id, isfinite(d) AS a, isinf(ts) AS b FROM eras;
 
 -- Truncating
 SELECT id, date_trunc('month', d) AS a, date_trunc('year', d) AS b, date_trunc('week', d) AS c FROM moments;
@@ -27,13 +27,13 @@ SELECT id, date_trunc('hour', ts) AS a, date_trunc('minute', ts) AS b, date_trun
 SELECT id, date_trunc('day', tz) AS a, datetrunc('MONTH', tz) AS b FROM moments;
 SELECT id, date_trunc('month', ts) AS v FROM eras;
 SELECT id, time_bucket(INTERVAL 15 MINUTE, ts) AS a, time_bucket(INTERVAL '1 week', d) AS b FROM moments;
-SELECT id, time_bucket(INTERVAL 3 MONTH, ts) AS v FROM moments; -- may refuse
+SELECT id, time_bucket(INTERVAL 3 MONTH, ts) AS v FROM moments;
 
 -- Intervals
 SELECT INTERVAL 1 DAY AS a, INTERVAL '2 hours' AS b, INTERVAL '3' MONTH AS c, INTERVAL 2 WEEKS AS d;
 SELECT INTERVAL '1 year 2 months 3 days 4 hours' AS a, INTERVAL '-90 minutes' AS b, INTERVAL '1.5 days' AS c;
 SELECT id, INTERVAL (id) DAY AS a, id * INTERVAL 1 HOUR AS b FROM moments;
-SELECT to_days(3) AS a, to_hours(5) AS b, to_months(2) AS c, to_seconds(90) AS d; -- may refuse
+SELECT to_days(3) AS a, to_hours(5) AS b, to_months(2) AS c, to_seconds(90) AS d;
 SELECT id, span + INTERVAL 1 DAY AS a, -span AS b, span * 2 AS c FROM moments;
 SELECT id, span / 2 AS v FROM moments; -- may refuse
 SELECT id FROM moments WHERE span = INTERVAL 30 DAY;
@@ -56,12 +56,12 @@ SELECT id, date_diff('day', d, DATE '2024-03-01') AS a, date_diff('month', d, DA
 SELECT id, date_diff('week', d, DATE '2024-03-04') AS a, date_diff('quarter', d, DATE '2024-04-01') AS b FROM moments;
 SELECT id, date_diff('hour', ts, TIMESTAMP '2024-01-01') AS a, date_diff('minute', ts, tz) AS b, date_diff('second', d, ts) AS c FROM moments;
 SELECT id, date_diff('day', ts, TIMESTAMP '2024-01-01') AS a, date_diff('millisecond', ts, TIMESTAMP '2024-01-01') AS b FROM moments;
-SELECT id, date_sub('month', d, DATE '2024-03-01') AS a, date_sub('day', ts, TIMESTAMP '2024-03-01') AS b FROM moments; -- may refuse
-SELECT id, age(TIMESTAMP '2024-03-15', ts) AS v FROM moments; -- may refuse
+SELECT id, date_sub('month', d, DATE '2024-03-01') AS a, date_sub('day', ts, TIMESTAMP '2024-03-01') AS b FROM moments;
+SELECT id, age(TIMESTAMP '2024-03-15', ts) AS v FROM moments;
 SELECT order_id, shipped - ordered_at::DATE AS days FROM orders;
 SELECT order_id FROM orders WHERE shipped - ordered_at > INTERVAL 3 DAY;
 SELECT order_id, epoch(shipped - ordered_at) / 3600 AS hours FROM orders;
-SELECT avg(shipped - ordered_at) AS v FROM orders; -- may refuse
+SELECT avg(shipped - ordered_at) AS v FROM orders;
 
 -- Making, printing and parsing
 SELECT make_date(2024, 2, 29) AS a, make_time(1, 2, 3.5) AS b, make_timestamp(2024, 2, 29, 1, 2, 3.5) AS c;
@@ -77,10 +77,10 @@ SELECT id, strftime(ts, '%c | %x | %X') AS a, strftime(tz, '%H:%M%z %Z') AS b FR
 SELECT strftime(DATE '2024-01-01', '%Q') AS v; -- error
 SELECT strptime('29/02/2024', '%d/%m/%Y') AS a, strptime('2024-02-29 1:02 PM', '%Y-%m-%d %I:%M %p') AS b;
 SELECT strptime('March 2024', '%B %Y') AS a, strptime('2024-01-01 00:00:01.5', '%Y-%m-%d %H:%M:%S.%f') AS b;
-SELECT strptime('2024-01-01 12:00 +0200', '%Y-%m-%d %H:%M %z') AS v; -- may refuse
+SELECT strptime('2024-01-01 12:00 +0200', '%Y-%m-%d %H:%M %z') AS v;
 SELECT strptime('soon', '%Y') AS v; -- error
 SELECT try_strptime('soon', '%Y-%m-%d') AS a, try_strptime('2024-01-02', '%Y-%m-%d') AS b;
-SELECT date('2024-02-29') AS v; -- may refuse
+SELECT date('2024-02-29') AS v;
 
 -- Comparing
 SELECT order_id FROM orders WHERE ordered_at >= '2024-03-01';
@@ -101,6 +101,6 @@ SELECT id, greatest(d, DATE '2024-01-01') AS a, coalesce(d, ts) AS b FROM moment
 -- The clock and time zones
 SELECT now() > TIMESTAMP '2025-01-01' AS a, current_date - 1 < today() AS b, current_timestamp = now() AS c;
 SELECT count(*) AS n FROM orders WHERE ordered_at < now() - INTERVAL '1 week' AND shipped < current_date - INTERVAL 30 DAY;
-SELECT id, tz AT TIME ZONE 'America/New_York' AS v FROM moments; -- may refuse
-SELECT id, ts AT TIME ZONE 'Europe/Oslo' AS v FROM moments; -- may refuse
-SELECT id, tz AT TIME ZONE 'UTC' AS a, timezone('Asia/Kolkata', tz) AS b FROM moments; -- may refuse
+SELECT id, tz AT TIME ZONE 'America/New_York' AS v FROM moments;
+SELECT id, ts AT TIME ZONE 'Europe/Oslo' AS v FROM moments;
+SELECT id, tz AT TIME ZONE 'UTC' AS a, timezone('Asia/Kolkata', tz) AS b FROM moments;

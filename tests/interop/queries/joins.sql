@@ -19,7 +19,7 @@ SELECT id FROM customers c SEMI JOIN orders o ON o.customer_id = c.id;
 SELECT id FROM customers c ANTI JOIN orders o ON o.customer_id = c.id;
 SELECT o.order_id, m.id FROM orders o ASOF JOIN moments m ON o.ordered_at >= m.ts; -- may refuse
 SELECT count(*) AS n FROM customers POSITIONAL JOIN numbers; -- may refuse
-SELECT c.id, t.n FROM customers c, LATERAL (SELECT count(*) AS n FROM orders WHERE customer_id = c.id) t; -- may refuse
+SELECT c.id, t.n FROM customers c, LATERAL (SELECT count(*) AS n FROM orders WHERE customer_id = c.id) t;
 SELECT c.id, n.label FROM customers c LEFT JOIN nothing n ON n.id = c.id;
 
 -- Subqueries
@@ -27,14 +27,14 @@ SELECT order_id FROM orders WHERE amount > (SELECT avg(amount) FROM orders);
 SELECT order_id FROM orders o WHERE amount = (SELECT max(amount) FROM orders WHERE customer_id = o.customer_id);
 SELECT id, (SELECT count(*) FROM orders WHERE customer_id = c.id) AS n FROM customers c;
 SELECT id, (SELECT sum(quantity) FROM orders WHERE customer_id = c.id) AS n FROM customers c;
-SELECT id, (SELECT order_id FROM orders WHERE customer_id = c.id ORDER BY amount DESC LIMIT 1) AS best FROM customers c; -- may refuse
+SELECT id, (SELECT order_id FROM orders WHERE customer_id = c.id ORDER BY amount DESC LIMIT 1) AS best FROM customers c;
 SELECT (SELECT id FROM nothing) AS v;
 SELECT (SELECT id FROM customers) AS v; -- error
 SELECT id FROM customers c WHERE EXISTS (SELECT 1 FROM orders WHERE customer_id = c.id AND status = 'open');
 SELECT id FROM customers c WHERE NOT EXISTS (FROM orders WHERE customer_id = c.id);
 SELECT id FROM customers WHERE vip OR id IN (SELECT customer_id FROM orders WHERE quantity = 0);
-SELECT id, id IN (SELECT customer_id FROM orders) AS v FROM customers; -- may refuse
-SELECT id, EXISTS (SELECT 1 FROM orders WHERE customer_id = c.id) AS v FROM customers c; -- may refuse
+SELECT id, id IN (SELECT customer_id FROM orders) AS v FROM customers;
+SELECT id, EXISTS (SELECT 1 FROM orders WHERE customer_id = c.id) AS v FROM customers c;
 SELECT id FROM customers WHERE id > ALL (SELECT quantity FROM orders);
 SELECT id FROM customers WHERE id = ANY (SELECT quantity FROM orders);
 SELECT status FROM orders GROUP BY status HAVING count(*) > (SELECT count(*) FROM customers);
@@ -46,15 +46,15 @@ WITH t(a, b) AS (SELECT id, country FROM customers) SELECT b, max(a) AS v FROM t
 WITH orders AS (SELECT * FROM main.orders WHERE quantity = 1) SELECT count(*) AS n FROM orders;
 WITH t AS MATERIALIZED (SELECT id FROM customers) SELECT count(*) AS n FROM t a, t b;
 WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up WHERE n < 5) SELECT n FROM up;
-WITH RECURSIVE ring AS (SELECT 0 AS n UNION SELECT (n + 1) % 3 FROM ring) SELECT n FROM ring; -- may refuse
+WITH RECURSIVE ring AS (SELECT 0 AS n UNION SELECT (n + 1) % 3 FROM ring) SELECT n FROM ring;
 
 -- Set operations
 SELECT country FROM customers UNION SELECT country FROM sales.targets;
 SELECT country FROM customers UNION ALL SELECT country FROM sales.targets ORDER BY country DESC LIMIT 4;
 SELECT country FROM customers INTERSECT SELECT country FROM sales.targets;
 SELECT country FROM customers EXCEPT SELECT country FROM sales.targets;
-SELECT country FROM customers EXCEPT ALL SELECT country FROM sales.targets; -- may refuse
-SELECT country FROM customers INTERSECT ALL SELECT country FROM sales.targets; -- may refuse
+SELECT country FROM customers EXCEPT ALL SELECT country FROM sales.targets;
+SELECT country FROM customers INTERSECT ALL SELECT country FROM sales.targets;
 SELECT 1 AS v UNION SELECT 2 INTERSECT SELECT 3;
 SELECT i FROM numbers UNION ALL SELECT n FROM numbers;
 SELECT n FROM numbers UNION ALL SELECT d FROM numbers;

@@ -85,7 +85,7 @@ SELECT with_tax() AS v; -- error
 
 -- Describing
 SHOW TABLES;
-SHOW TABLES FROM sales; -- may refuse
+SHOW TABLES FROM sales;
 DESCRIBE customers;
 DESCRIBE orders;
 DESCRIBE events;
@@ -93,7 +93,7 @@ DESCRIBE extremes;
 DESCRIBE moments;
 DESCRIBE prices;
 DESCRIBE sales.targets;
-SHOW numbers; -- may refuse
+SHOW numbers;
 DESCRIBE SELECT order_id, amount, quantity / 2 AS half, status || '!' AS loud FROM orders;
 DESCRIBE FROM prices AT (VERSION => 2);
 SELECT column_name, column_type FROM (DESCRIBE numbers);
@@ -105,4 +105,4 @@ SUMMARIZE SELECT 5 AS n, 'x' AS s;
 SELECT table_schema, table_name, table_type FROM information_schema.tables WHERE table_catalog = 'lake'; -- may refuse
 SELECT column_name, data_type FROM information_schema.columns WHERE table_name = 'orders'; -- may refuse
 SELECT comment FROM duckdb_tables() WHERE table_name = 'orders'; -- may refuse
-SELECT current_database() AS a, current_schema() AS b; -- may refuse
+SELECT current_database() AS a, current_schema() AS b;

@@ -24,7 +24,7 @@ SELECT id, id FROM customers;
 SELECT 1 AS a, 2 AS a;
 SELECT a.id, b.id FROM customers a JOIN numbers b ON a.id = b.id;
 SELECT * FROM customers a JOIN words b ON a.id = b.id;
-SELECT * FROM (SELECT * FROM customers a JOIN words b ON a.id = b.id); -- may refuse
+SELECT * FROM (SELECT * FROM customers a JOIN words b ON a.id = b.id);
 
 -- A column with no alias is named after its expression, as DuckDB prints it
 SELECT 1, 1.50, 'text', NULL;

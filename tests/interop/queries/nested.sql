@@ -11,7 +11,7 @@ SELECT id, len(tags) AS a, length(scores) AS b, array_length(tags) AS c, len(tag
 SELECT id, list_contains(tags, 'red') AS a, array_contains(scores, 10) AS b, list_has(scores, NULL) AS c FROM events;
 SELECT id, contains(tags, 'red') AS v FROM events;
 SELECT id FROM events WHERE 'red' = ANY (tags);
-SELECT id FROM events WHERE 'red' IN tags; -- may refuse
+SELECT id FROM events WHERE 'red' IN tags;
 SELECT id, list_position(tags, 'green') AS v FROM events;
 SELECT id, list_has_any(scores, [1, 10]) AS a, list_has_all(scores, [1, 2]) AS b FROM events;
 SELECT id, list_sort(scores) AS a, list_reverse_sort(scores) AS b FROM events;
@@ -22,11 +22,11 @@ SELECT id, scores || [0] AS v FROM events;
 SELECT id, list_append(scores, 0) AS a, list_prepend(0, scores) AS b FROM events;
 SELECT id, array_to_string(tags, '|') AS v FROM events;
 SELECT id, list_min(scores) AS a, list_max(scores) AS b FROM events;
-SELECT id, list_sum(scores) AS a, list_avg(scores) AS b FROM events; -- may refuse
-SELECT id, list_aggregate(scores, 'sum') AS a, list_unique(tags) AS b FROM events; -- may refuse
-SELECT id, list_transform(scores, lambda x: x * 2) AS a, list_filter(scores, lambda x: x > 1) AS b FROM events; -- may refuse
-SELECT id, list_transform(scores, x -> x / 2) AS v FROM events; -- may refuse
-SELECT id, [x + 1 FOR x IN scores IF x > 1] AS v FROM events; -- may refuse
+SELECT id, list_sum(scores) AS a, list_avg(scores) AS b FROM events;
+SELECT id, list_aggregate(scores, 'sum') AS a, list_unique(tags) AS b FROM events;
+SELECT id, list_transform(scores, lambda x: x * 2) AS a, list_filter(scores, lambda x: x > 1) AS b FROM events;
+SELECT id, list_transform(scores, x -> x / 2) AS v FROM events;
+SELECT id, [x + 1 FOR x IN scores IF x > 1] AS v FROM events;
 SELECT flatten([[1, 2], [], [3]]) AS a, range(3) AS b, generate_series(1, 3) AS c, range(5, 0, -2) AS d;
 SELECT [1, 2] = [1, 2] AS a, [1, 2] < [1, 3] AS b, [1] < [1, 0] AS c;
 SELECT [1, NULL] = [1, NULL] AS v;
@@ -40,7 +40,7 @@ SELECT e.id, t.score FROM events e CROSS JOIN unnest(e.scores) AS t(score) WHERE
 SELECT tag, count(*) AS n FROM (SELECT unnest(tags) AS tag FROM events) GROUP BY tag;
 SELECT * FROM unnest([3, 1, NULL]) AS t(n);
 SELECT * FROM unnest([3, 1]);
-SELECT * FROM unnest(['a', 'b']) WITH ORDINALITY AS t(s, n); -- may refuse
+SELECT * FROM unnest(['a', 'b']) WITH ORDINALITY AS t(s, n);
 SELECT unnest(string_split('a b c', ' ')) AS word;
 SELECT unnest([[1, 2], [3]], recursive := true) AS v; -- may refuse
 
@@ -54,10 +54,10 @@ SELECT place.nope FROM events; -- error
 SELECT id FROM events WHERE place.zip > 100 OR place.geo.lat < 0;
 SELECT id, place IS NULL AS a, place.geo IS NULL AS b, place.geo.lat IS NULL AS c FROM events;
 SELECT place.city, count(*) AS n FROM events GROUP BY place.city;
-SELECT id, place.* FROM events; -- may refuse
-SELECT id, unnest(place) FROM events; -- may refuse
+SELECT id, place.* FROM events;
+SELECT id, unnest(place) FROM events;
 SELECT {a: 1, b: 2} = {a: 1, b: 2} AS a, {a: 1, b: 2} < {a: 1, b: 3} AS b;
-SELECT c FROM customers c; -- may refuse
+SELECT c FROM customers c;
 
 -- Maps
 SELECT MAP {'a': 1, 'b': NULL} AS a, MAP {1: [1.5]} AS b;
@@ -67,5 +67,5 @@ SELECT id, attrs['a'] AS a, attrs['nope'] AS b FROM events;
 SELECT id, map_keys(attrs) AS a, map_values(attrs) AS b, cardinality(attrs) AS c FROM events;
 SELECT id, map_extract(attrs, 'b') AS a, element_at(attrs, 'a') AS b FROM events;
 SELECT id, map_entries(attrs) AS v FROM events;
-SELECT id, map_contains(attrs, 'a') AS v FROM events; -- may refuse
+SELECT id, map_contains(attrs, 'a') AS v FROM events;
 SELECT id FROM events WHERE attrs['c'] = 3;

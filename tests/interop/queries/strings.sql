@@ -40,7 +40,7 @@ SELECT string_split('abc', '') AS a, string_to_array('a b', ' ') AS b, split('a-
 -- Searching
 SELECT id, position('l' IN s) AS a, strpos(s, 'duck') AS b, instr(s, '') AS c FROM words;
 SELECT id, contains(s, 'll') AS a, starts_with(s, 'he') AS b, ends_with(s, 'e') AS c FROM words;
-SELECT id, prefix(s, 'H') AS a, suffix(s, '%') AS b, s ^@ 'h' AS c FROM words; -- may refuse
+SELECT id, prefix(s, 'H') AS a, suffix(s, '%') AS b, s ^@ 'h' AS c FROM words;
 SELECT id FROM words WHERE s LIKE 'h%';
 SELECT id FROM words WHERE s ILIKE '%HELLO%' OR s ILIKE 'ZÜ%';
 SELECT id FROM words WHERE s NOT LIKE '%l%';
@@ -61,7 +61,7 @@ SELECT id, regexp_extract_all(s, '\d+') AS v FROM words;
 SELECT id, regexp_replace(s, 'l', 'L') AS a, regexp_replace(s, '[aeiou]', '', 'g') AS b FROM words;
 SELECT id, regexp_replace(s, '(\w+) (\w+)', '\2 \1') AS v FROM words;
 SELECT regexp_replace('cost', 'cost', '$1 each') AS a, regexp_replace('ab', 'a', '[\0]') AS b;
-SELECT id, regexp_split_to_array(s, '[ ,]+') AS v FROM words; -- may refuse
+SELECT id, regexp_split_to_array(s, '[ ,]+') AS v FROM words;
 SELECT regexp_matches('a', '(') AS v; -- error
 
 -- Comparing
@@ -74,12 +74,12 @@ SELECT levenshtein('kitten', 'sitting') AS a, levenshtein('Zürich', 'Zurich') A
 SELECT jaro_winkler_similarity('duck', 'dock') AS v; -- may refuse
 
 -- Formatting and encoding
-SELECT printf('%s has %d (%.2f) %05d', 'x', 3, 1.005::DOUBLE, 42) AS v; -- may refuse
-SELECT format('{} of {}', 1, 'two') AS a, format('{:.1f} {:,}', 2.25::DOUBLE, 1234567) AS b; -- may refuse
+SELECT printf('%s has %d (%.2f) %05d', 'x', 3, 1.005::DOUBLE, 42) AS v;
+SELECT format('{} of {}', 1, 'two') AS a, format('{:.1f} {:,}', 2.25::DOUBLE, 1234567) AS b;
 SELECT id, md5(s) AS v FROM words;
-SELECT sha256('lake') AS v; -- may refuse
-SELECT to_hex(255) AS v; -- may refuse
+SELECT sha256('lake') AS v;
+SELECT to_hex(255) AS v;
 SELECT hex('ab') AS a, to_base64('ab'::BLOB) AS b; -- may refuse
-SELECT id, octet_length(raw) AS v FROM events; -- may refuse
-SELECT encode('é') AS a, decode('ab'::BLOB) AS b; -- may refuse
+SELECT id, octet_length(raw) AS v FROM events;
+SELECT encode('é') AS a, decode('ab'::BLOB) AS b;
 SELECT id, key, raw FROM events ORDER BY key;

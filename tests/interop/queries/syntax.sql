@@ -6,7 +6,7 @@ FROM orders SELECT status, count(*) AS n GROUP BY status HAVING n > 5;
 FROM (FROM customers WHERE vip) SELECT count(*) AS n;
 WITH rich AS (FROM orders WHERE amount > 400) FROM rich SELECT order_id;
 FROM customers c JOIN orders o ON o.customer_id = c.id SELECT c.id, o.order_id WHERE o.quantity = 0;
-TABLE customers; -- may refuse
+TABLE customers;
 
 -- ALL
 SELECT status, count(*) AS n FROM orders GROUP BY ALL;
@@ -24,7 +24,7 @@ SELECT * EXCLUDE (email, signup) FROM customers;
 SELECT * EXCLUDE name FROM customers;
 SELECT * REPLACE (lower(country) AS country, id * 10 AS id) FROM customers;
 SELECT * EXCLUDE (email) REPLACE (upper(name) AS "Name") FROM customers;
-SELECT * RENAME (id AS customer_id) FROM customers; -- may refuse
+SELECT * RENAME (id AS customer_id) FROM customers;
 SELECT c.* EXCLUDE (email), o.amount FROM customers c JOIN orders o ON o.customer_id = c.id WHERE o.order_id < 5;
 SELECT * EXCLUDE (missing) FROM customers; -- error
 SELECT *, id + 1 AS next FROM customers;
@@ -48,7 +48,7 @@ SELECT status, sum(amount) AS amount FROM orders GROUP BY status HAVING sum(amou
 SELECT doubled: id * 2 FROM customers; -- may refuse
 SELECT id n, country c FROM customers;
 SELECT status, count(*) AS n FROM orders GROUP BY 1 ORDER BY 2 DESC, 1;
-SELECT a, b FROM customers AS c(a, b); -- may refuse
+SELECT a, b FROM customers AS c(a, b);
 
 -- QUALIFY, DISTINCT, LIMIT
 SELECT customer_id, order_id FROM orders QUALIFY row_number() OVER (PARTITION BY customer_id ORDER BY order_id DESC) = 1;
@@ -61,7 +61,7 @@ SELECT id FROM customers ORDER BY id LIMIT 3 OFFSET 2;
 SELECT id FROM customers ORDER BY id OFFSET 7;
 SELECT id FROM customers ORDER BY id LIMIT 1 + 1;
 SELECT id FROM customers LIMIT 0;
-SELECT id FROM customers ORDER BY id FETCH FIRST 2 ROWS ONLY; -- may refuse
+SELECT id FROM customers ORDER BY id FETCH FIRST 2 ROWS ONLY;
 SELECT order_id FROM orders ORDER BY order_id LIMIT 10%; -- may refuse
 SELECT count(*) AS n FROM (SELECT * FROM orders USING SAMPLE 5 ROWS); -- may refuse
 SELECT count(*) AS n FROM orders TABLESAMPLE reservoir(5 ROWS); -- may refuse
@@ -84,9 +84,9 @@ select /* inline */ ID from CUSTOMERS where VIP order by 1;
 SELECT 'it''s' AS a, $$dollar 'quoted'$$ AS b, E'tab\there' AS c, 'back\n' AS d;
 SELECT 'semi;colon' AS v;
 SELECT id FROM customers WHERE id == 1 OR country != 'NO';
-SELECT name.upper() AS v FROM customers; -- may refuse
-SELECT id FROM customers WHERE (country, vip) = ('DE', false); -- may refuse
-SELECT id FROM customers WHERE id IN [1, 3]; -- may refuse
+SELECT name.upper() AS v FROM customers;
+SELECT id FROM customers WHERE (country, vip) = ('DE', false);
+SELECT id FROM customers WHERE id IN [1, 3];
 PIVOT orders ON status USING sum(quantity) GROUP BY customer_id; -- may refuse
 SELECT * FROM (SELECT status, quantity FROM orders) PIVOT (sum(quantity) FOR status IN ('paid', 'open')); -- may refuse
 SELECT * FROM (SELECT id, i, b FROM numbers) UNPIVOT (v FOR k IN (i, b)); -- may refuse

@@ -7,7 +7,7 @@ SELECT order_id, order_id - row_number() OVER (PARTITION BY status ORDER BY orde
 SELECT max(n) AS v FROM (SELECT row_number() OVER () AS n FROM orders);
 SELECT order_id, lag(amount) OVER w AS a, lead(amount, 2) OVER w AS b, lag(amount, 1, 0) OVER w AS c FROM orders WINDOW w AS (ORDER BY order_id);
 SELECT order_id, ordered_at - lag(ordered_at) OVER (PARTITION BY customer_id ORDER BY ordered_at) AS gap FROM orders;
-SELECT id, lag(i, 1, id) OVER (ORDER BY id) AS v FROM numbers; -- may refuse
+SELECT id, lag(i, 1, id) OVER (ORDER BY id) AS v FROM numbers;
 SELECT order_id, first_value(amount) OVER w AS a, last_value(amount) OVER w AS b, nth_value(amount, 2) OVER w AS c FROM orders WINDOW w AS (PARTITION BY status ORDER BY order_id);
 SELECT order_id, last_value(discount IGNORE NULLS) OVER (ORDER BY order_id) AS filled FROM orders;
 SELECT order_id, lag(discount IGNORE NULLS) OVER (ORDER BY order_id) AS v FROM orders;
@@ -28,7 +28,7 @@ SELECT order_id, count(*) OVER () AS a, count(amount) OVER (PARTITION BY status)
 SELECT order_id, count(DISTINCT status) OVER (PARTITION BY customer_id) AS v FROM orders;
 SELECT order_id, sum(quantity) FILTER (WHERE status = 'paid') OVER (ORDER BY order_id) AS v FROM orders;
 SELECT order_id, median(quantity) OVER (PARTITION BY status) AS a, count_if(quantity > 3) OVER (ORDER BY order_id) AS b FROM orders;
-SELECT order_id, arg_max(order_id, amount) OVER (PARTITION BY status) AS v FROM orders; -- may refuse
+SELECT order_id, arg_max(order_id, amount) OVER (PARTITION BY status) AS v FROM orders;
 SELECT id, list(id) OVER (ORDER BY id) AS a, string_agg(country, '-') OVER (ORDER BY id) AS b FROM customers;
 SELECT id, list(id ORDER BY id DESC) OVER (PARTITION BY country) AS v FROM customers; -- may refuse
 SELECT id, sum(x) OVER (ORDER BY id ROWS 1 PRECEDING) AS v FROM floats;

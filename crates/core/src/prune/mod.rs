@@ -11,4 +11,5 @@ mod rows;
 pub(crate) use bounds::Bounds;
 pub(crate) use files::FilePruner;
 pub use files::SkipReason;
+pub(crate) use partitions::names_null;
 pub use predicate::{Comparison, Condition, Predicate, Test};

@@ -11,6 +11,11 @@ use crate::{Type, Value};
 const CALENDAR_PARTS: [&str; 4] = ["year", "month", "day", "hour"];
 const NANOS_PER_HOUR: i128 = NANOS_PER_DAY / 24;
 
+/// Whether the value in a hive folder's name stands for NULL.
+pub(crate) fn names_null(value: &str) -> bool {
+    value.eq_ignore_ascii_case("null") || value == "__HIVE_DEFAULT_PARTITION__"
+}
+
 pub(super) fn may_pass(condition: &Condition, values: &[PartitionValue], history: &History, was_added: bool) -> bool {
     let (field, test) = (condition.field(), &condition.test);
     let keys = || values.iter().filter(|key| key.column_id == field.id);
@@ -20,7 +25,7 @@ pub(super) fn may_pass(condition: &Condition, values: &[PartitionValue], history
         let bounds = match key.value.as_deref() {
             None => Bounds::exactly(Value::Null),
             // Some writers record a NULL by its folder's name, and an added file's value as it is in the path.
-            Some("NULL" | "__HIVE_DEFAULT_PARTITION__") => Bounds::UNKNOWN,
+            Some(text) if names_null(text) => Bounds::UNKNOWN,
             Some(text) if was_added && text.contains('%') => Bounds::UNKNOWN,
             Some(text) => Bounds {
                 min: history.bound(text, &field.ty, Ordering::Less),
@@ -40,7 +45,8 @@ pub(super) fn may_pass(condition: &Condition, values: &[PartitionValue], history
     let part = |name: &str| keys().find(|key| key.transform == name).and_then(number);
     let within = |span: Option<(i128, i128)>| {
         let bounds = span.zip(field.ty.tick()).filter(|_| has_calendar).map(|((start, end), tick)| Bounds {
-            min: Some(Value::integer(start.div_euclid(tick))),
+            // DuckDB first cuts nanoseconds off towards 1970, which can lift an earlier time into this span.
+            min: Some(Value::integer(start.div_euclid(tick) - if tick == 1 { 999 } else { 0 })),
             max: Some(Value::integer((end - 1).div_euclid(tick))),
             ..Bounds::UNKNOWN
         });
@@ -91,7 +97,7 @@ fn epoch_span(unit: &str, count: i64) -> (i128, i128) {
 
 fn calendar_part(value: &Value, ty: &Type, transform: &str) -> Option<i64> {
     let ticks = value.as_i64().filter(|ticks| Some(ticks.saturating_abs()) < ty.infinity())?;
-    let nanos = i128::from(ticks) * ty.tick()?;
+    let nanos = i128::from(ticks) * ty.tick()? / 1000 * 1000;
     let (year, month, day) = civil_from_days(nanos.div_euclid(NANOS_PER_DAY) as i64);
     let hour = (nanos.rem_euclid(NANOS_PER_DAY) / NANOS_PER_HOUR) as i64;
     Some([year, month, day, hour][CALENDAR_PARTS.iter().position(|part| *part == transform)?])

@@ -5,6 +5,7 @@ use arrow_schema::{DataType, Field, FieldRef};
 use super::{PlannedFile, ROW_ID, SNAPSHOT_ID};
 use crate::location::decode;
 use crate::parquet_file::{Evidence, ParquetFile, children, field_id, leaf_count};
+use crate::prune::names_null;
 use crate::{Column, Error, Result, Type, Value};
 
 /// Where the values of a column or a field come from.
@@ -98,7 +99,7 @@ impl Layout<'_> {
         let mut pairs =
             self.planned.data.file.path.rsplit(['/', '\\']).skip(1).filter_map(|folder| folder.split_once('='));
         match pairs.find(|(key, _)| *key == name || decode(key) == name) {
-            Some((_, "NULL" | "__HIVE_DEFAULT_PARTITION__")) => Ok(Value::Null),
+            Some((_, value)) if names_null(value) => Ok(Value::Null),
             Some((_, "")) if column.ty != Type::Varchar => Ok(Value::Null),
             Some((_, value)) => Value::parse(&decode(value), &column.ty),
             None => {

@@ -5,7 +5,7 @@ use lakeglass_core::{Type, Value};
 
 use super::Binder;
 use super::scope::Named;
-use super::select::Holds;
+use super::select::{Holds, bare};
 use crate::error::{Result, invalid, unsupported};
 use crate::functions::aggregates::{self, Modifiers};
 use crate::functions::{self, lists, structs, windows};
@@ -57,17 +57,10 @@ impl<'a> Binder<'a> {
         }
         let given = match (name.as_str(), &list.args[..]) {
             ("columns", [FunctionArg::Unnamed(selector)]) => return self.one_of_columns(selector),
-            (
-                _,
-                [
-                    before @ ..,
-                    FunctionArg::Unnamed(FunctionArgExpr::Expr(Expr::BinaryOp {
-                        left,
-                        op: BinaryOperator::Arrow,
-                        right,
-                    })),
-                ],
-            ) if lists::takes_lambda(&name) => {
+            (_, [before @ .., FunctionArg::Unnamed(FunctionArgExpr::Expr(last))])
+                if lists::takes_lambda(&name)
+                    && let Expr::BinaryOp { left, op: BinaryOperator::Arrow, right } = bare(last) =>
+            {
                 let list = receiver.into_iter().chain(self.arguments(before)?.into_positional(&name)?).collect();
                 return self.lambda_call(&name, list, left, right);
             }
@@ -271,6 +264,9 @@ fn parameters(form: &Macro, arguments: &Arguments) -> Option<Vec<Named>> {
         let default = || Typed::text(&parameter.default).cast(&Type::from_catalog(&parameter.default_type_name)?).ok();
         let value = given.cloned().or_else(default)?;
         let value = match Type::from_catalog(&parameter.type_name) {
+            Some(ty @ Type::Decimal { .. }) if matches!(value.ty, Type::Integer { .. } | Type::Decimal { .. }) => {
+                value.cast(&ty).ok()?
+            }
             Some(ty) => value.passes_for(&ty).then(|| value.cast(&ty).ok())??,
             None => value,
         };

@@ -209,8 +209,15 @@ fn of_moment(
         _ => value.cast(&Type::TIMESTAMP)?,
     };
     let (infinity, is_date, is_time) = (value.ty.infinity(), value.ty == Type::Date, value.ty == Type::TIME);
+    let counts_eras = value.ty == Type::TIMESTAMP_TZ
+        && ["year", "decade", "century", "millennium"].iter().any(|part| name.contains(part));
     Ok(by_ticks(name, value, returns, move |ticks| match ticks {
         _ if Some(ticks.saturating_abs()) == infinity => Ok(infinite(ticks.signum())),
+        // For these DuckDB counts backwards from 1 BC, with no sign.
+        _ if counts_eras && ticks.div_euclid(MICROS_PER_DAY) < days_from_civil(1, 1, 1) => {
+            Err(crate::error::not_supported("the year of a zoned time before Christ")
+                .hint("Cast it to TIMESTAMP first."))
+        }
         _ if is_date => finite(ticks, 0),
         _ if is_time => finite(0, ticks),
         _ => finite(ticks.div_euclid(MICROS_PER_DAY), ticks.rem_euclid(MICROS_PER_DAY)),

@@ -26,6 +26,10 @@ impl Typed {
         if from == Null {
             return Self::constant(Value::Null, to.clone());
         }
+        // DuckDB goes by way of microseconds, which matters just before midnight before 1970.
+        if from.tick() == Some(1) && from.infinity().is_some() && *to == Date {
+            return self.cast(&Type::TIMESTAMP)?.cast(to);
+        }
         let is_small = |ty: &Type| matches!(ty, Integer { bits: ..128, .. });
         let holds_all = digits(&from).zip(digits(to)).is_some_and(|((x, s), (y, t))| x <= y && s <= t);
         let agrees = match (&from, to) {
@@ -90,6 +94,12 @@ fn convert(value: &Value, from: &Type, to: &Type) -> lakeglass_core::Result<Valu
         (Value::Text(text), Type::Variant, Type::Varchar) if text.starts_with(['{', '[']) => {
             Err(not_supported("casting a VARIANT that holds an object or a list to VARCHAR").hint("Cast it to JSON."))
         }
+        (Value::Text(text), Type::Variant, Type::Varchar)
+            if text.contains(['.', 'e'])
+                && let Ok(number) = text.parse() =>
+        {
+            fraction_as_text(text, number)
+        }
         (Value::Text(text), Type::Json | Type::Variant, _) if !matches!(to, Type::Json | Type::Variant) => {
             json::Json::parse(text)?.to_value(to)
         }
@@ -113,5 +123,19 @@ fn convert(value: &Value, from: &Type, to: &Type) -> lakeglass_core::Result<Valu
             value.convert(from, &written)?.convert(&written, to)
         }
         _ => value.convert(from, to),
+    }
+}
+
+/// A variant is held as JSON, which does not say whether a fraction was a DECIMAL, a FLOAT or a DOUBLE.
+fn fraction_as_text(json: &str, number: f64) -> lakeglass_core::Result<Value> {
+    let mut floats = [Type::Float64, Type::Float32].into_iter().filter(|ty| {
+        let value = Value::Float(number);
+        value.convert(&Type::Float64, ty).is_ok_and(|held| held == value) && value.to_json(ty) == json
+    });
+    match floats.all(|ty| Value::Float(number).to_text(&ty) == json) {
+        true => Ok(Value::Text(json.into())),
+        false => {
+            Err(not_supported(format_args!("casting the VARIANT {json} to VARCHAR")).hint("Cast it to DOUBLE first."))
+        }
     }
 }

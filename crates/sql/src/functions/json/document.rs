@@ -11,7 +11,7 @@ use crate::error::not_supported;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Json<'a> {
-    text: &'a str,
+    pub(super) text: &'a str,
     depth: usize,
 }
 

@@ -151,6 +151,7 @@ fn member(_: &str, arguments: Vec<Typed>) -> Result<Typed> {
             Some(_) => return fail("A variant's items count from 1"),
             None => Step::Key(a[1].text().into()),
         };
-        find(Json::parse(a[0].text())?, &[step])?.pop().map_or(Ok(Value::Null), |found| found.to_value(&Type::Json))
+        let found = find(Json::parse(a[0].text())?, &[step])?.pop().filter(|found| found.text != "null");
+        Ok(found.map_or(Value::Null, |found| Value::Text(found.text.into())))
     }))
 }
