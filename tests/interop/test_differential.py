@@ -44,3 +44,12 @@ def test_explain_shows_a_plan(catalog: Path, explain: str) -> None:
     plan = cli.ask(catalog, f"{explain} SELECT status, sum(amount) FROM orders GROUP BY ALL")
     assert isinstance(plan, Answer), plan
     assert "amount" in str(plan.rows)
+
+
+def test_a_range_frame_reaches_past_its_keys_type(catalog: Path) -> None:
+    """DuckDB fails on the overflow, so the same frame over a wider key is the oracle."""
+    frame = "RANGE BETWEEN 100 PRECEDING AND 100 FOLLOWING"
+    query = f"SELECT id, sum(id) OVER (ORDER BY {{}} {frame}) AS v FROM numbers ORDER BY id"
+    narrow, wide = cli.ask_all(catalog, [query.format("t"), query.format("t::INTEGER")])
+    assert isinstance(wide, Answer)
+    assert narrow == wide

@@ -64,6 +64,10 @@ impl From<DataFusionError> for SqlError {
             {
                 correlated()
             }
+            DataFusionError::Plan(message) if message.contains("does not satisfy order") => {
+                not_supported("this ORDER BY over a UNION")
+                    .hint("Leave out a key that is constant or repeated in one branch.")
+            }
             DataFusionError::NotImplemented(what) => not_supported(format_args!("this query ({what})")),
             DataFusionError::ArrowError(error, _) => of_arrow(error),
             DataFusionError::Plan(message) | DataFusionError::Execution(message) => Error::invalid(message),

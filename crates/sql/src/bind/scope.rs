@@ -6,7 +6,7 @@ use std::sync::Arc;
 use datafusion::arrow::datatypes::Field;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::logical_expr::Expr;
-use lakeglass_core::{Column, Error, nearest_name};
+use lakeglass_core::{Column, Error, Type, nearest_name};
 
 use super::Binder;
 use crate::error::{Result, invalid};
@@ -100,7 +100,13 @@ impl Frame {
         }
         let alias = self.aliases.iter().rfind(|alias| alias.is(&parts[0]));
         for at in (0..parts.len().min(4)).rev() {
-            if let Some(column) = find(&self.columns, &parts[..at], &parts[at])? {
+            // A column that has no fields does not hide an outer table of its name.
+            let fits = |column: &&Named| {
+                at + 1 == parts.len()
+                    || column.value.ty.is_nested()
+                    || matches!(column.value.ty, Type::Json | Type::Variant)
+            };
+            if let Some(column) = find(&self.columns, &parts[..at], &parts[at])?.filter(fits) {
                 let is_ungrouped = self.grouped.as_ref().is_some_and(|grouped| !grouped.contains(&column.value.expr));
                 return Ok(Some((alias.filter(|_| at == 0 && is_ungrouped).unwrap_or(column).clone(), at + 1)));
             }

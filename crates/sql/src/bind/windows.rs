@@ -31,7 +31,13 @@ impl Binder<'_> {
             });
         };
         let units = WindowFrameUnits::from(frame.units);
-        let key = spec.order_by.first().map(|term| self.expression(&term.expr)).transpose()?.map(|key| key.ty);
+        let mut key = spec.order_by.first().map(|term| self.expression(&term.expr)).transpose()?.map(|key| key.ty);
+        // A bound that overflows would run on to the partition's edge, and take in the NULLs there.
+        if let (Some(narrow @ Type::Integer { bits: ..128, .. }), WindowFrameUnits::Range) = (&key, units) {
+            let wide = Type::Decimal { precision: 38, scale: 0 };
+            order_by[0].expr = Typed::new(order_by[0].expr.clone(), narrow.clone()).cast(&wide)?.expr;
+            key = Some(wide);
+        }
         let mut bound = |bound: &ast::WindowFrameBound| {
             Ok::<_, crate::SqlError>(match bound {
                 ast::WindowFrameBound::CurrentRow => WindowFrameBound::CurrentRow,

@@ -11,7 +11,7 @@ use lakeglass_core::{Error, Type, Value};
 use super::windows::Window;
 use super::{Contents, fail, summaries, take};
 use crate::error::{Result, invalid, unsupported};
-use crate::typed::{Nulls, Typed, by_frames, by_rows, exprs};
+use crate::typed::{Nulls, Typed, by_arrays, by_frames, by_rows, exprs};
 
 type Native = fn() -> Arc<AggregateUDF>;
 
@@ -71,7 +71,12 @@ impl Modifiers {
         let order_by = if takes_order(&function) { self.order_by.clone() } else { Vec::new() };
         let call = match &self.window {
             Some(_) if !order_by.is_empty() => return unsupported("ORDER BY inside an aggregate that has OVER"),
-            Some(window) => window.apply(function.into(), arguments, filter, self.distinct, false),
+            Some(window) => {
+                // DataFusion takes a running max for sorted, and mistakes where its NULLs are. It sees nothing in this.
+                let value =
+                    Typed::native(window.apply(function.into(), arguments, filter, self.distinct, false), ty.clone());
+                return Ok(by_arrays("unsorted", vec![value], ty, |operands, _| Ok(operands[0].array.clone())));
+            }
             None => Expr::AggregateFunction(AggregateFunction::new_udf(
                 function,
                 arguments,
