@@ -1,6 +1,5 @@
 //! `lakeglass tables` and `lakeglass log`.
 
-use futures::TryStreamExt;
 use lakeglass_core::catalog::{Entry, Name};
 use lakeglass_core::scan::{Plan, Request, Scan};
 use lakeglass_core::value::build_batch;
@@ -56,10 +55,7 @@ async fn figures(lake: &Lake, entry: &Entry, snapshot: &Snapshot) -> Result<[u64
     let table = lake.catalog().table(entry, snapshot)?;
     let columns = table.columns.len() as u64;
     let scan = Scan::new(lake, Plan::new(lake.catalog(), Request::count(table)).await?);
-    let rows = match scan.plan().exact_rows() {
-        Some(rows) => rows,
-        None => scan.batches().try_fold(0, async |rows, batch| Ok(rows + batch.num_rows() as u64)).await?,
-    };
+    let rows = scan.count().await?;
     let files = &scan.plan().files;
     Ok([
         rows,

@@ -1,16 +1,22 @@
 //! The `lakeglass` command. Results go to stdout; progress and errors go to stderr.
 
+mod attaching;
+mod committing;
+mod creating;
 mod listings;
 mod opening;
 mod output;
 mod query;
 mod report;
 mod serve;
+mod shell;
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use committing::Committing;
 use lakeglass_core::At;
 use opening::LakeArguments;
 use output::Format;
@@ -31,20 +37,28 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run SQL, in DuckDB's dialect
-    Sql {
+    /// Create an empty lake
+    Init {
+        /// The path of its catalog, an SQLite file
+        lake: String,
+        /// The folder for its data files; a relative one is beside the catalog [default: LAKE.files/]
+        #[arg(long, value_name = "PATH")]
+        data_path: Option<String>,
+        #[command(flatten)]
+        committing: Committing,
+    },
+    /// Run SQL, in DuckDB's dialect: queries, and statements that commit
+    Sql(query::SqlArguments),
+    /// Make a table what it was at an earlier snapshot, in a new one
+    Restore {
         #[command(flatten)]
         lake: LakeArguments,
-        /// Statements with semicolons between them; read from stdin if left out
-        sql: Option<String>,
+        table: String,
+        /// The snapshot to go back to: a version, or a time such as '2025-01-31 09:30' (UTC)
+        #[arg(long, value_name = "VERSION|TIMESTAMP", allow_hyphen_values = true)]
+        at: At,
         #[command(flatten)]
-        reading: Reading,
-        /// Say how many files, requests and bytes each statement took
-        #[arg(long)]
-        stats: bool,
-        /// The most memory that joins, sorts and groups may use, in megabytes
-        #[arg(long, value_name = "MB", default_value_t = 8192)]
-        memory: usize,
+        committing: Committing,
     },
     /// List the tables and views, with their row counts
     Tables {
@@ -73,6 +87,8 @@ enum Command {
         #[arg(long, value_name = "FOLDER")]
         allow_path: Vec<PathBuf>,
     },
+    /// Print the script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -108,7 +124,16 @@ fn main() -> ExitCode {
 
 async fn run(command: Command) -> Result<(), Failure> {
     match command {
-        Command::Sql { lake, sql, reading, stats, memory } => query::run(&lake, sql, &reading, stats, memory).await,
+        Command::Init { lake, data_path, committing } => {
+            creating::init(&lake, data_path.as_deref(), &committing.note()).await
+        }
+        Command::Sql(arguments) => query::run(arguments).await,
+        Command::Restore { lake, table, at, committing } => committing::restore(&lake, &table, at, &committing).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "lakeglass", &mut script);
+            Ok(std::io::stdout().write_all(&script)?)
+        }
         Command::Tables { lake, reading } => listings::tables(&lake.open().await?.lake, &reading).await,
         Command::Log { lake, table, reading } => {
             listings::log(&lake.open().await?.lake, table.as_deref(), &reading).await

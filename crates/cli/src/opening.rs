@@ -5,17 +5,25 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use clap::Args;
-use lakeglass_core::catalog::sqlite;
+use lakeglass_core::catalog::sqlite_file::{self, SqliteFile};
+use lakeglass_core::write::{Platform, Writer};
 use lakeglass_core::{Error, Lake, Result, Source, location};
+use lakeglass_store::disk::Disk;
 use lakeglass_store::{Options, Transport};
 
 #[derive(Args, Clone)]
 pub struct LakeArguments {
     /// The path or URL of the lake's SQLite catalog
-    lake: String,
+    pub lake: String,
+    #[command(flatten)]
+    pub data: DataArguments,
+}
+
+#[derive(Args, Clone)]
+pub struct DataArguments {
     /// Where the data files are, if not where the catalog says
     #[arg(long, value_name = "PATH|URL")]
-    data_path: Option<String>,
+    pub data_path: Option<String>,
     /// Take files over 64 MB whole from a host that ignores range requests
     #[arg(long)]
     allow_large_downloads: bool,
@@ -23,41 +31,61 @@ pub struct LakeArguments {
 
 pub struct OpenLake {
     pub lake: Lake,
-    pub transport: Transport,
     pub catalog_bytes: Bytes,
 }
 
-impl LakeArguments {
-    /// The catalog's path, unless it is on the web.
-    pub fn local_catalog(&self) -> Option<PathBuf> {
-        let lake = location::without_prefixes(&self.lake);
-        lake.strip_prefix("file://").or((!lake.contains("://")).then_some(lake)).map(PathBuf::from)
-    }
-
-    pub async fn open(&self) -> Result<OpenLake> {
-        let lake = location::without_prefixes(&self.lake);
-        if let Some((kind @ ("postgres" | "postgresql" | "mysql" | "md"), _)) = lake.split_once(':') {
-            return Err(Error::unsupported(format!("lakeglass reads SQLite catalogs, and not {kind}: ones"))
-                .hint("Read this lake with DuckDB."));
-        }
-        let source = Source {
-            catalog: url(lake)?,
-            data: self.data_path.as_deref().map(url).transpose()?,
-            working_folder: Some(url("./")?),
-        };
+impl DataArguments {
+    pub fn transport(&self) -> Transport {
         let options = Options::default();
-        let transport =
-            Transport::new(if self.allow_large_downloads { options.allowing_large_downloads() } else { options });
-        let catalog_bytes = match self.local_catalog() {
-            Some(path) => sqlite::read_file(&path)?.into(),
-            None => Lake::download_catalog(&transport, &source.catalog).await?,
-        };
-        let lake = Lake::from_catalog_bytes(Arc::new(transport.clone()), &source, &catalog_bytes).await?;
-        Ok(OpenLake { lake, transport, catalog_bytes })
+        Transport::new(if self.allow_large_downloads { options.allowing_large_downloads() } else { options })
     }
 }
 
-fn url(place: &str) -> Result<String> {
+/// The path of a lake's catalog, unless it is on the web.
+pub fn local_catalog(lake: &str) -> Result<Option<PathBuf>> {
+    let lake = location::without_prefixes(lake);
+    if let Some((kind @ ("postgres" | "postgresql" | "mysql" | "md"), _)) = lake.split_once(':') {
+        return Err(Error::unsupported(format!("lakeglass opens SQLite catalogs, and not {kind}: ones"))
+            .hint("Open this lake with DuckDB."));
+    }
+    Ok(lake.strip_prefix("file://").or((!lake.contains("://")).then_some(lake)).map(PathBuf::from))
+}
+
+impl LakeArguments {
+    fn source(&self) -> Result<Source> {
+        Ok(Source {
+            catalog: url(location::without_prefixes(&self.lake))?,
+            data: self.data.data_path.as_deref().map(url).transpose()?,
+            working_folder: Some(url("./")?),
+        })
+    }
+
+    pub async fn open(&self) -> Result<OpenLake> {
+        self.open_through(&self.data.transport()).await
+    }
+
+    pub async fn open_through(&self, transport: &Transport) -> Result<OpenLake> {
+        let (path, source) = (local_catalog(&self.lake)?, self.source()?);
+        let catalog_bytes = match path {
+            Some(path) => sqlite_file::read_file(&path)?.into(),
+            None => Lake::download_catalog(transport, &source.catalog).await?,
+        };
+        let lake = Lake::from_catalog_bytes(Arc::new(transport.clone()), &source, &catalog_bytes).await?;
+        Ok(OpenLake { lake, catalog_bytes })
+    }
+
+    pub async fn writer(&self, transport: &Transport) -> Result<Writer> {
+        let Some(path) = local_catalog(&self.lake)? else {
+            return Err(Error::unsupported("A lake that is opened from a URL cannot be written to")
+                .hint("Write to the lake on the disk that it is published from."));
+        };
+        let (origin, storage) = (Arc::new(SqliteFile::open(&path)?), Arc::new(transport.clone()));
+        Writer::open(Platform { origin, storage, host: Arc::new(Disk), sorting: lakeglass_sql::sorter }, self.source()?)
+            .await
+    }
+}
+
+pub fn url(place: &str) -> Result<String> {
     if let Some(url) = location::public_url(place) {
         return Ok(url);
     }

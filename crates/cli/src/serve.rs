@@ -59,7 +59,7 @@ struct Served {
 
 impl Served {
     async fn load(arguments: &LakeArguments) -> Result<Self> {
-        let OpenLake { lake, catalog_bytes, .. } = arguments.open().await?;
+        let OpenLake { lake, catalog_bytes } = arguments.open().await?;
         let here = |path: &str| format!("http://here/{path}");
         let as_page_sees = Roots::new(
             lake.catalog().data_path(),

@@ -30,6 +30,10 @@ pub enum ErrorKind {
     MissingCodec,
     /// The host would send a large file whole.
     LargeDownload,
+    /// A disk is full or failing, or a file is locked or may not be written.
+    Storage,
+    /// Another writer's commit came first, and this one depends on what it changed.
+    Conflict,
 }
 
 impl Error {
@@ -66,6 +70,12 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl AsRef<Self> for Error {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}
 
 impl From<arrow_schema::ArrowError> for Error {
     fn from(error: arrow_schema::ArrowError) -> Self {

@@ -59,10 +59,14 @@ impl Lake {
     }
 
     pub async fn from_catalog_bytes(storage: Arc<dyn Storage>, source: &Source, bytes: &[u8]) -> Result<Self> {
-        let open = async || Catalog::open(Box::new(sqlite::Sqlite::from_bytes(bytes)?)).await;
+        let open = async || Catalog::open(Arc::new(sqlite::Sqlite::from_bytes(bytes)?)).await;
         let catalog = open().await.map_err(|error| error.context(location::display(&source.catalog)))?;
+        Ok(Self::new(storage, source, catalog))
+    }
+
+    pub(crate) fn new(storage: Arc<dyn Storage>, source: &Source, catalog: Catalog) -> Self {
         let roots = Arc::new(Roots::new(catalog.data_path(), source));
-        Ok(Self { catalog: Arc::new(catalog), files: DataFiles { storage, roots, likeliest: Arc::default() } })
+        Self { catalog: Arc::new(catalog), files: DataFiles { storage, roots, likeliest: Arc::default() } }
     }
 
     /// The same lake, read through another storage: one that counts its own requests, say.

@@ -1,7 +1,8 @@
-//! Reads a DuckLake: its catalog, its snapshots, and the rows of its tables.
+//! Reads and writes a DuckLake: its catalog, its snapshots, and the rows of its tables.
 //!
 //! Data flows one way: [`Lake`] -> [`Table`] at a snapshot -> [`scan::Plan`] -> byte ranges -> Arrow batches.
-//! This crate knows no SQL engine, DOM, async runtime or clock. It reaches files only through [`Storage`].
+//! This crate knows no SQL engine, DOM, async runtime or clock. It reads files only through [`Storage`], and writes
+//! them only through [`write::Host`].
 
 pub mod catalog;
 mod error;
@@ -13,6 +14,7 @@ pub mod scan;
 mod spelling;
 mod storage;
 pub mod value;
+pub mod write;
 
 pub use catalog::{At, Snapshot, Table};
 pub use error::{Error, ErrorKind, Result};

@@ -43,6 +43,12 @@ pub(crate) fn not_supported(what: impl std::fmt::Display) -> Error {
         .hint("Write the query another way, or run it in DuckDB, which reads the same lake.")
 }
 
+impl AsRef<Error> for SqlError {
+    fn as_ref(&self) -> &Error {
+        &self.error
+    }
+}
+
 impl From<Error> for SqlError {
     fn from(error: Error) -> Self {
         Self { error, span: None }

@@ -2,8 +2,10 @@
 //!
 //! `syntax` parses, `bind` resolves names and types by DuckDB's rules into a DataFusion plan, and DataFusion
 //! optimizes and runs it over `sources`, which wrap the core's scan. What `bind` does not know, it refuses.
+//! `changes` hands what a statement writes to the core's transaction.
 
 mod bind;
+mod changes;
 mod error;
 mod functions;
 mod session;
@@ -11,6 +13,8 @@ mod sources;
 mod syntax;
 mod typed;
 
+pub use changes::sorter;
 pub use error::SqlError;
-pub use session::{Options, Pause, Rows, Session};
-pub use syntax::{Statement, parse};
+pub use session::{Access, Attacher, Options, Pause, Rows, Session};
+pub use syntax::statement::Attachment;
+pub use syntax::{Statement, is_complete, parse};

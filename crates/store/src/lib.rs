@@ -3,6 +3,8 @@
 //! Sizes come from the catalog, so there is no `HEAD`. Only `platform` differs between the browser and the command line.
 
 mod cache;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod disk;
 mod download;
 mod platform;
 mod ranges;

@@ -18,7 +18,7 @@ pub enum Subject {
 }
 
 impl Change {
-    pub(super) fn parse_list(text: &str) -> Vec<Self> {
+    pub(crate) fn parse_list(text: &str) -> Vec<Self> {
         let items = split_quoted(text, ',').into_iter().filter_map(|item| item.split_once(':'));
         let change = |(kind, subject): (&str, &str)| Self {
             kind: kind.to_ascii_lowercase(),

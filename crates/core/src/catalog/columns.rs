@@ -7,7 +7,7 @@ use super::{Lifetime, Tables};
 use crate::value::MAX_NESTING;
 use crate::{Column, Error, Result, Type};
 
-const MAX_FIELDS: usize = 20_000;
+pub(crate) const MAX_FIELDS: usize = 20_000;
 
 pub(super) struct ColumnRow {
     pub id: i64,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 
+use super::sqlite::Sqlite;
 use crate::{Column, Error, Result};
 
 #[async_trait]
@@ -12,6 +13,32 @@ pub trait Database: Send + Sync {
     async fn tables(&self) -> Result<BTreeMap<String, Vec<Column>>>;
 
     async fn query(&self, sql: &str) -> Result<Vec<Row>>;
+}
+
+#[async_trait]
+pub trait Writable: Database {
+    /// Runs a statement once for each list of values for its `?`s, and counts the rows that it touched.
+    async fn execute_each(&self, sql: &str, values: &[Vec<Cell>]) -> Result<u64>;
+
+    async fn execute(&self, sql: &str) -> Result<u64> {
+        self.execute_each(sql, &[Vec::new()]).await
+    }
+}
+
+/// The database that a lake's writers share.
+#[async_trait]
+pub trait Origin: Writable {
+    /// Changes whenever another writer has committed anything.
+    async fn revision(&self) -> Result<i64>;
+
+    /// The catalog as of one commit, for a transaction to work on.
+    async fn copy(&self) -> Result<Sqlite>;
+
+    /// Begins a transaction that keeps other writers out until `COMMIT` or `ROLLBACK`.
+    async fn lock(&self) -> Result<()>;
+
+    /// Returns once the transactions that other programs have open now have ended.
+    async fn outwait_others(&self) -> Result<()>;
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +50,38 @@ pub enum Cell {
     /// Also text that is not UTF-8.
     Blob(Vec<u8>),
 }
+
+macro_rules! cell_from {
+    ($($ty:ty: $value:ident => $cell:expr),* $(,)?) => {
+        $(impl From<$ty> for Cell {
+            fn from($value: $ty) -> Self {
+                $cell
+            }
+        })*
+    };
+}
+
+cell_from! {
+    i64: value => Self::Integer(value),
+    u64: value => Self::Integer(value.try_into().unwrap_or(i64::MAX)),
+    usize: value => Self::from(value as u64),
+    bool: value => Self::Integer(value.into()),
+    String: value => Self::Text(value),
+    &String: value => Self::Text(value.clone()),
+    &str: value => Self::Text(value.into()),
+}
+
+impl<T: Into<Self>> From<Option<T>> for Cell {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}
+
+/// The values for a statement.
+macro_rules! cells {
+    ($($value:expr),* $(,)?) => { vec![$($crate::catalog::Cell::from($value)),*] };
+}
+pub(crate) use cells;
 
 /// The cells of a row, which are taken in order.
 pub struct Row(pub std::vec::IntoIter<Cell>);
@@ -73,6 +132,6 @@ impl Row {
     }
 }
 
-pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
+pub(crate) fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::damaged(format!("the catalog is damaged: {cause}")).hint("Restore it from a backup, or upload it again.")
 }

@@ -47,12 +47,20 @@ pub struct View {
 #[derive(Clone, Debug)]
 pub struct Table {
     pub id: i64,
+    pub schema_id: i64,
     pub name: Name,
     pub columns: Vec<Column>,
     pub version: i64,
     pub(crate) next_file_id: i64,
     /// Where its files' paths start, as the writer saw it.
     pub(crate) folder: String,
+}
+
+impl Entry {
+    /// `table` or `view`.
+    pub fn kind(&self) -> &'static str {
+        if self.view.is_some() { "view" } else { "table" }
+    }
 }
 
 impl Name {
@@ -304,6 +312,7 @@ impl Catalog {
             let folder = self.folder(definition)?;
             Ok(Table {
                 id: entry.id,
+                schema_id: entry.schema_id,
                 name: entry.name.clone(),
                 columns,
                 version,
@@ -323,12 +332,33 @@ impl Catalog {
     }
 
     /// Every table that any kept snapshot has, without its columns.
-    pub(super) fn tables_ever(&self) -> impl Iterator<Item = Table> {
-        self.entries.relations.iter().filter(|relation| relation.view.is_none()).filter_map(|table| {
-            let (version, folder) = (table.lifetime.begin, self.folder(table).ok()?);
-            let name = self.entries.entry(table, version).name;
-            Some(Table { id: table.id, name, columns: Vec::new(), version, next_file_id: 0, folder })
+    pub(crate) fn tables_ever(&self) -> impl Iterator<Item = Result<Table>> {
+        let tables = self.entries.relations.chunk_by(|a, b| a.id == b.id).filter_map(<[_]>::last);
+        tables.filter(|relation| relation.view.is_none()).map(|table| {
+            let (version, folder) = (table.lifetime.begin, self.folder(table)?);
+            let Entry { id, schema_id, name, .. } = self.entries.entry(table, version);
+            Ok(Table { id, schema_id, name, columns: Vec::new(), version, next_file_id: 0, folder })
         })
+    }
+
+    /// The table or view with this id, if it exists at a version.
+    pub(crate) fn entry(&self, id: i64, version: i64) -> Option<Entry> {
+        let relation = self.entries.history(id).iter().find(|relation| relation.lifetime.holds(version))?;
+        Some(self.entries.entry(relation, version))
+    }
+
+    /// A table's columns at any version, even one that has expired. They have no comments.
+    pub(crate) fn columns_at(&self, table: &Table, version: i64) -> Result<Vec<Column>> {
+        columns::build(self.entries.column_rows(table.id), version)
+    }
+
+    /// Whether any field of a table has ever had a type.
+    pub(crate) fn has_had(&self, table: &Table, ty: &Type) -> bool {
+        self.entries.column_rows(table.id).iter().any(|row| Type::from_catalog(&row.type_name).as_ref() == Some(ty))
+    }
+
+    pub(crate) fn highest_column_id(&self, table: &Table) -> i64 {
+        self.entries.column_rows(table.id).iter().map(|row| row.id).max().unwrap_or(0)
     }
 
     /// Every type that a column or a field has had.

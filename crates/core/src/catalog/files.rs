@@ -54,7 +54,7 @@ impl Table {
 }
 
 /// Paths are joined as text; one that is not relative starts afresh.
-pub(super) fn extend_path(folder: &str, path: &str, is_relative: bool) -> Result<String> {
+pub(crate) fn extend_path(folder: &str, path: &str, is_relative: bool) -> Result<String> {
     if !is_relative {
         return Ok(path.to_owned());
     }
@@ -139,6 +139,11 @@ impl Catalog {
         Ok(files)
     }
 
+    /// The files that any kept snapshot of a table has, with all their deletes.
+    pub(crate) async fn files_ever(&self, table: &Table) -> Result<Vec<DataFile>> {
+        self.files_between(table, i64::MIN + 1..=i64::MAX, false).await
+    }
+
     /// The delete files of a table at its snapshot, even those whose data file has gone.
     pub async fn delete_files(&self, table: &Table) -> Result<Vec<StoredFile>> {
         let all =
@@ -167,8 +172,8 @@ impl Catalog {
     /// Every file that any kept snapshot needs. A table that cannot be read has none.
     pub async fn all_files(&self) -> Vec<StoredFile> {
         let mut files = Vec::new();
-        for table in self.tables_ever() {
-            for file in self.files_between(&table, i64::MIN + 1..=i64::MAX, false).await.unwrap_or_default() {
+        for table in self.tables_ever().flatten() {
+            for file in self.files_ever(&table).await.unwrap_or_default() {
                 files.extend(file.delete_files.into_iter().map(|deletes| deletes.file));
                 files.push(file.file);
             }

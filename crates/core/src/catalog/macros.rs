@@ -53,6 +53,11 @@ pub(super) async fn load(tables: &Tables) -> Result<Vec<Macro>> {
 }
 
 impl Catalog {
+    pub(crate) fn macros_in(&self, schema_id: i64, version: i64) -> Vec<String> {
+        let inside = self.entries.macros.iter().filter(|own| own.schema_id == schema_id && own.lifetime.holds(version));
+        inside.map(|own| own.name.clone()).collect()
+    }
+
     /// The forms of the macro with this name.
     pub fn macros(&self, name: &Name, version: i64) -> Vec<&Macro> {
         let is_named = |other: &&Macro| {

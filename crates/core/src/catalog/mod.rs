@@ -2,6 +2,7 @@
 //!
 //! Every format version is read as it is: a column or a table that an older one lacks reads as NULL or as empty.
 
+mod arrangement;
 mod changes;
 mod columns;
 mod database;
@@ -12,18 +13,26 @@ mod macros;
 mod mappings;
 mod snapshots;
 pub mod sqlite;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod sqlite_file;
 mod statistics;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+pub use arrangement::{PartitionKey, Partitioning, SortKey};
 pub use changes::{Change, Subject};
-pub use database::{Cell, Database, Row};
+pub(crate) use columns::MAX_FIELDS;
+pub use database::{Cell, Database, Origin, Row, Writable};
+pub(crate) use database::{cells, damaged};
 pub use entries::{Entry, Name, Schema, Table, View};
+pub(crate) use files::extend_path;
 pub use files::{DataFile, DeleteFile, StoredFile};
-pub(crate) use inlined::InlinedRow;
+pub(crate) use inlined::{InlinedRow, Store, stored_value};
 pub use macros::{Macro, Parameter};
 pub(crate) use mappings::NameMapping;
 pub use snapshots::{At, Snapshot};
+pub(crate) use snapshots::{parse_time, time_text};
 pub(crate) use statistics::{FileStatistics, PartitionValue};
 
 use crate::{Column, Error, Result};
@@ -68,7 +77,7 @@ impl Lifetime {
 
 /// The database, and which tables and columns it has.
 struct Tables {
-    database: Box<dyn Database>,
+    database: Arc<dyn Database>,
     columns: BTreeMap<String, Vec<Column>>,
 }
 
@@ -95,17 +104,17 @@ impl Tables {
     }
 }
 
-fn quoted(name: &str) -> String {
+pub(crate) fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
 /// Makes something of each row.
-fn each<T, C: FromIterator<T>>(rows: Vec<Row>, mut read: impl FnMut(&mut Row) -> Result<T>) -> Result<C> {
+pub(crate) fn each<T, C: FromIterator<T>>(rows: Vec<Row>, mut read: impl FnMut(&mut Row) -> Result<T>) -> Result<C> {
     rows.into_iter().map(|mut row| read(&mut row)).collect()
 }
 
 impl Catalog {
-    pub async fn open(database: Box<dyn Database>) -> Result<Self> {
+    pub async fn open(database: Arc<dyn Database>) -> Result<Self> {
         let tables = Tables { columns: database.tables().await?, database };
         if tables.columns_of("metadata").is_none() {
             return Err(Error::invalid("this database is not a DuckLake catalog: it has no table ducklake_metadata")
@@ -131,6 +140,20 @@ impl Catalog {
 
     pub fn options(&self) -> &[Setting] {
         &self.options
+    }
+
+    /// The value that holds for a table: its own, else its schema's, else the lake's.
+    pub fn option(&self, key: &str, table: Option<&Table>) -> Option<&str> {
+        let scoped = |kind: &str, id: i64| {
+            let is_meant = |option: &&Setting| option.scope.as_ref().is_some_and(|own| own.0 == kind && own.1 == id);
+            self.options.iter().filter(is_meant).find(|option| option.key == key).map(|option| option.value.as_str())
+        };
+        let own = table.and_then(|table| scoped("table", table.id).or_else(|| scoped("schema", table.schema_id)));
+        own.or_else(|| global(&self.options, key))
+    }
+
+    pub(crate) async fn query(&self, sql: &str) -> Result<Vec<Row>> {
+        self.tables.database.query(sql).await
     }
 
     pub fn format_version(&self) -> &str {

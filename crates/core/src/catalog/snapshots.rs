@@ -49,11 +49,11 @@ impl std::str::FromStr for At {
     }
 }
 
-fn parse_time(text: &str) -> Result<i64> {
+pub(crate) fn parse_time(text: &str) -> Result<i64> {
     Ok(Value::parse(text, &Type::TIMESTAMP_TZ)?.as_i64().unwrap_or_default())
 }
 
-fn time_text(micros: i64) -> String {
+pub(crate) fn time_text(micros: i64) -> String {
     Value::integer(micros).to_text(&Type::TIMESTAMP_TZ)
 }
 

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::io::Read;
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 use rusqlite::config::DbConfig;
 use rusqlite::limits::Limit;
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, MAIN_DB};
+use rusqlite::{Connection, ErrorCode, MAIN_DB};
 
-use super::database::{Cell, Database, Row, damaged};
-use crate::{Column, Error, Result, Type};
+use super::database::{Cell, Database, Row, Writable, damaged};
+use crate::{Column, Error, ErrorKind, Result, Type};
 
 pub const MAGIC: &[u8] = b"SQLite format 3\0";
 /// Where the header says which journal the file uses.
@@ -20,12 +21,27 @@ const STEPS_PER_CHECK: i32 = 10_000;
 
 pub struct Sqlite {
     connection: Mutex<Connection>,
-    size: usize,
+    /// How many bytes it may hold by now.
+    size: AtomicUsize,
 }
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        damaged(error)
+        let failed = |what: &str, hint: &str| Self::new(ErrorKind::Storage, format!("{what} ({error})")).hint(hint);
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy) => failed(
+                "Another program has kept the catalog locked",
+                "An open transaction in DuckDB locks it. End that transaction, and try again.",
+            ),
+            Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
+                failed("The catalog's disk is full, or has failed", "Make room on it, and try again.")
+            }
+            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => failed(
+                "The catalog cannot be written",
+                "Check that it is still in its place, and that you may write to it and to its folder.",
+            ),
+            _ => damaged(error),
+        }
     }
 }
 
@@ -41,37 +57,8 @@ pub fn is_wal(file: &[u8]) -> bool {
     file.starts_with(&[0x37, 0x7f, 0x06]) && file.len() > 32
 }
 
-/// A local catalog as of its last commit, even while others write to it. No lock is kept.
-#[cfg(not(target_arch = "wasm32"))]
-pub fn read_file(path: &std::path::Path) -> Result<Vec<u8>> {
-    let name = path.display();
-    let unreadable = |error: std::io::Error| {
-        let error = match error.kind() {
-            std::io::ErrorKind::NotFound => Error::new(crate::ErrorKind::NotFound, format!("{name} does not exist")),
-            _ => Error::invalid(format!("{name} cannot be read: {error}")),
-        };
-        error.hint("Give the path or URL of the lake's catalog file.")
-    };
-    let mut header = Vec::new();
-    std::fs::File::open(path).and_then(|file| file.take(8192).read_to_end(&mut header)).map_err(unreadable)?;
-    if !header.starts_with(MAGIC) {
-        return Err(not_sqlite(&header).context(name));
-    }
-    // With no log there is no writer either, and SQLite would have to create files to open it.
-    if uses_wal(&header) && !std::fs::exists(format!("{name}-wal")).map_err(unreadable)? {
-        return std::fs::read(path).map_err(unreadable);
-    }
-    let copy = || {
-        let mut connection = Connection::open_with_flags(path, rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        connection.busy_timeout(std::time::Duration::from_secs(30))?;
-        connection.execute_batch("BEGIN; SELECT count(*) FROM sqlite_master")?;
-        Ok(connection.serialize(MAIN_DB)?.to_vec())
-    };
-    copy().map_err(|error: Error| error.context(name))
-}
-
 /// Says what a file is instead.
-fn not_sqlite(file: &[u8]) -> Error {
+pub(super) fn not_sqlite(file: &[u8]) -> Error {
     let expected = "Give the path or URL of the lake's catalog: an SQLite file, such as catalog.sqlite.";
     if is_duckdb(file) {
         return Error::unsupported("this is a DuckDB database file, and lakeglass reads only SQLite catalogs").hint(
@@ -100,13 +87,75 @@ impl Sqlite {
         let mut header = *header;
         header[JOURNAL_BYTES].fill(1);
         let mut connection = Connection::open_in_memory()?;
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
-        connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, file.len().clamp(1 << 16, 1 << 29) as i32)?;
-        connection.deserialize_read_exact(MAIN_DB, header.as_slice().chain(rest), file.len(), true)?;
+        connection.deserialize_read_exact(MAIN_DB, header.as_slice().chain(rest), file.len(), false)?;
+        Self::new(connection, file.len())
+    }
+
+    pub fn empty() -> Result<Self> {
+        Self::new(Connection::open_in_memory()?, 0)
+    }
+
+    /// Whatever code the file holds, in views or in triggers, is never run.
+    pub(super) fn new(connection: Connection, size: usize) -> Result<Self> {
+        use DbConfig::*;
+        for feature in [
+            SQLITE_DBCONFIG_TRUSTED_SCHEMA,
+            SQLITE_DBCONFIG_ENABLE_VIEW,
+            SQLITE_DBCONFIG_ENABLE_TRIGGER,
+            SQLITE_DBCONFIG_DQS_DML,
+        ] {
+            connection.set_db_config(feature, false)?;
+        }
+        connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, size.clamp(4 << 20, 1 << 29) as i32)?;
         connection.execute_batch("PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY")?;
-        Ok(Self { connection: Mutex::new(connection), size: file.len() })
+        Ok(Self { connection: Mutex::new(connection), size: size.into() })
+    }
+
+    /// The database as a file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        Ok(self.connection()?.serialize(MAIN_DB)?.to_vec())
+    }
+
+    pub(super) fn grow_to(&self, size: usize) {
+        self.size.fetch_max(size, Ordering::Relaxed);
+    }
+
+    /// No honest file takes more steps, or yields more, than a small multiple of its size.
+    pub(super) fn connection(&self) -> Result<MutexGuard<'_, Connection>> {
+        let mut connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut checks_left = 100 + self.size.load(Ordering::Relaxed) / STEPS_PER_CHECK as usize * 20;
+        let is_spent = move || {
+            checks_left = checks_left.saturating_sub(1);
+            checks_left == 0
+        };
+        connection.progress_handler(STEPS_PER_CHECK, Some(is_spent))?;
+        Ok(connection)
+    }
+}
+
+#[async_trait]
+impl Writable for Sqlite {
+    async fn execute_each(&self, sql: &str, values: &[Vec<Cell>]) -> Result<u64> {
+        let cells = values.iter().flatten().map(|cell| 8 + cell.to_sqlite().as_bytes().map_or(0, <[u8]>::len));
+        self.grow_to(self.size.load(Ordering::Relaxed).saturating_add(cells.sum::<usize>() + 8 * sql.len()));
+        let connection = self.connection()?;
+        let (mut statement, mut touched) = (connection.prepare(sql)?, 0);
+        for cells in values {
+            touched += statement.execute(rusqlite::params_from_iter(cells.iter().map(Cell::to_sqlite)))? as u64;
+        }
+        Ok(touched)
+    }
+}
+
+impl Cell {
+    fn to_sqlite(&self) -> ValueRef<'_> {
+        match self {
+            Self::Null => ValueRef::Null,
+            Self::Integer(value) => ValueRef::Integer(*value),
+            Self::Real(value) => ValueRef::Real(*value),
+            Self::Text(text) => ValueRef::Text(text.as_bytes()),
+            Self::Blob(bytes) => ValueRef::Blob(bytes),
+        }
     }
 }
 
@@ -131,17 +180,8 @@ impl Database for Sqlite {
     }
 
     async fn query(&self, sql: &str) -> Result<Vec<Row>> {
-        let mut connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
-        // No honest file takes more steps, or yields more, than a small multiple of its size.
-        let mut checks_left = 100 + self.size / STEPS_PER_CHECK as usize * 20;
-        let mut bytes_left = self.size.saturating_mul(8);
-        connection.progress_handler(
-            STEPS_PER_CHECK,
-            Some(move || {
-                checks_left = checks_left.saturating_sub(1);
-                checks_left == 0
-            }),
-        )?;
+        let connection = self.connection()?;
+        let mut bytes_left = self.size.load(Ordering::Relaxed).saturating_mul(8).saturating_add(1 << 16);
         let mut statement = connection.prepare(sql)?;
         let width = statement.column_count();
         let (mut found, mut rows) = (statement.query([])?, Vec::new());

@@ -15,7 +15,7 @@ use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type as Node, Type
 use roaring::RoaringBitmap;
 
 pub(crate) use decode::Decoder;
-pub(crate) use skipping::Evidence;
+pub(crate) use skipping::{Evidence, chunk_extremes};
 
 use crate::catalog::StoredFile;
 use crate::storage::{DataFiles, Found};
@@ -28,7 +28,8 @@ const FOOTER_GUESS: u64 = 64 << 10;
 
 pub(crate) struct ParquetFile {
     pub found: Found,
-    metadata: ParquetMetaData,
+    pub metadata: ParquetMetaData,
+    pub footer_size: u64,
     /// The file's schema, but with intervals as plain bytes: the decoder would drop their months.
     descriptor: SchemaDescriptor,
     /// The top-level columns, as they are decoded.
@@ -64,10 +65,11 @@ impl ParquetFile {
                 None => found.read_one(footer).await?,
             };
             guard::check_footer(&footer)?;
-            guard::without_panic(|| describe(ParquetMetaDataReader::decode_metadata(&footer)?))
+            guard::without_panic(|| Ok((length, describe(ParquetMetaDataReader::decode_metadata(&footer)?)?)))
         };
-        let (metadata, descriptor, fields, row_groups) = footer.await.map_err(|error| found.blame(error))?;
-        Ok(Self { found, metadata, descriptor, fields, row_groups, is_fetched: start == 0 })
+        let (footer_size, (metadata, descriptor, fields, row_groups)) =
+            footer.await.map_err(|error| found.blame(error))?;
+        Ok(Self { found, metadata, footer_size, descriptor, fields, row_groups, is_fetched: start == 0 })
     }
 
     pub fn rows(&self) -> u32 {

@@ -148,26 +148,33 @@ fn chunk_bounds(
     omits_bounds_around_nan: bool,
 ) -> Bounds {
     let Some(statistics) = column.statistics() else { return Bounds::UNKNOWN };
-    // Old writers ordered bytes and unsigned numbers as if they were signed.
-    let is_ordered = !statistics.is_min_max_deprecated()
-        || !(matches!(ty, Type::Integer { signed: false, .. })
-            || matches!(column.column_type(), Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY));
-    let bound = |bytes: Option<&[u8]>| bound(bytes.filter(|_| is_ordered)?, column.column_type(), ty, condition);
+    let [min, max] = chunk_extremes(column, ty, &condition.field().ty);
     let nulls = statistics.null_count_opt();
     Bounds {
-        min: bound(statistics.min_bytes_opt()),
-        max: bound(statistics.max_bytes_opt()),
+        min,
+        max,
         may_be_null: condition.may_be_null(nulls, statistics.min_bytes_opt().is_some()),
         may_have_value: nulls != Some(rows) || statistics.min_bytes_opt().is_some(),
         may_be_nan: statistics.nan_count_opt().map_or(!omits_bounds_around_nan, |count| count != 0),
     }
 }
 
+/// The bounds of a column chunk of type `ty`, as values of `target`.
+pub(crate) fn chunk_extremes(column: &ColumnChunkMetaData, ty: &Type, target: &Type) -> [Option<Value>; 2] {
+    let Some(statistics) = column.statistics() else { return [None, None] };
+    // Old writers ordered bytes and unsigned numbers as if they were signed.
+    let is_ordered = !statistics.is_min_max_deprecated()
+        || !(matches!(ty, Type::Integer { signed: false, .. })
+            || matches!(column.column_type(), Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY));
+    [statistics.min_bytes_opt(), statistics.max_bytes_opt()]
+        .map(|bytes| bound(bytes.filter(|_| is_ordered)?, column.column_type(), ty, target))
+}
+
 fn page_bounds(index: &ColumnIndexMetaData, page: usize, ty: &Type, condition: &Condition) -> Bounds {
     macro_rules! plain {
         ($index:expr, $physical:ident, $bytes:expr) => {
             [$index.min_value(page), $index.max_value(page)]
-                .map(|value| bound(&$bytes(value?), Physical::$physical, ty, condition))
+                .map(|value| bound(&$bytes(value?), Physical::$physical, ty, &condition.field().ty))
         };
     }
     let [min, max] = match index {
@@ -187,9 +194,8 @@ fn page_bounds(index: &ColumnIndexMetaData, page: usize, ty: &Type, condition: &
     Bounds { min, max, may_be_null, may_have_value, may_be_nan: index.nan_count(page) != Some(0) }
 }
 
-/// A plain-encoded bound of a leaf of type `ty`, as a value of the tested column. Every such conversion keeps order.
-fn bound(bytes: &[u8], physical: Physical, ty: &Type, condition: &Condition) -> Option<Value> {
-    let target = &condition.field().ty;
+/// A plain-encoded bound of a leaf of type `ty`, as a value of `target`. Every such conversion keeps order.
+fn bound(bytes: &[u8], physical: Physical, ty: &Type, target: &Type) -> Option<Value> {
     if !ty.has_usable_bounds() || !target.has_usable_bounds() || (*ty == Type::Varchar) != (*target == Type::Varchar) {
         return None;
     }

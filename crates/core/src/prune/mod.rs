@@ -11,5 +11,5 @@ mod rows;
 pub(crate) use bounds::Bounds;
 pub(crate) use files::FilePruner;
 pub use files::SkipReason;
-pub(crate) use partitions::names_null;
+pub(crate) use partitions::{CALENDAR_PARTS, bucket_count, names_null, transformed};
 pub use predicate::{Comparison, Condition, Predicate, Test};

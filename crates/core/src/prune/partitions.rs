@@ -8,7 +8,7 @@ use crate::catalog::PartitionValue;
 use crate::value::calendar::{NANOS_PER_DAY, civil_from_days, days_from_civil};
 use crate::{Type, Value};
 
-const CALENDAR_PARTS: [&str; 4] = ["year", "month", "day", "hour"];
+pub(crate) const CALENDAR_PARTS: [&str; 4] = ["year", "month", "day", "hour"];
 const NANOS_PER_HOUR: i128 = NANOS_PER_DAY / 24;
 
 /// Whether the value in a hive folder's name stands for NULL.
@@ -54,10 +54,10 @@ pub(super) fn may_pass(condition: &Condition, values: &[PartitionValue], history
     };
     let could_hold = |value: &Value| {
         keys().all(|key| {
-            let expected = match key.transform.strip_prefix("bucket(").and_then(|count| count.strip_suffix(')')) {
-                Some(count) => count.parse().ok().and_then(|count| bucket(value, &field.ty, count)),
-                None => calendar_part(value, &field.ty, &key.transform).filter(|_| has_calendar),
-            };
+            // A value of these types may not be read as it was hashed.
+            let is_exact = !matches!(field.ty, Type::HUGEINT | Type::Json | Type::Variant);
+            let is_known = has_calendar || (is_exact && bucket_count(&key.transform).is_some());
+            let expected = transformed(value, &field.ty, &key.transform).filter(|_| is_known);
             expected.zip(number(key)).is_none_or(|(expected, found)| expected == found)
         })
     };
@@ -65,6 +65,16 @@ pub(super) fn may_pass(condition: &Condition, values: &[PartitionValue], history
         && within(calendar_span(CALENDAR_PARTS.map(part)))
         && CALENDAR_PARTS.iter().all(|unit| within(part(&format!("epoch_{unit}")).map(|count| epoch_span(unit, count))))
         && condition.candidates().is_none_or(|candidates| candidates.iter().any(could_hold))
+}
+
+/// The `N` of `bucket(N)`.
+pub(crate) fn bucket_count(transform: &str) -> Option<u32> {
+    transform.strip_prefix("bucket(")?.strip_suffix(')')?.parse().ok()
+}
+
+/// A value's bucket, or a part of its date in UTC.
+pub(crate) fn transformed(value: &Value, ty: &Type, transform: &str) -> Option<i64> {
+    bucket_count(transform).map_or_else(|| calendar_part(value, ty, transform), |count| bucket(value, ty, count))
 }
 
 fn midnight(year: i64, month: i64, day: i64) -> i128 {
@@ -105,11 +115,11 @@ fn calendar_part(value: &Value, ty: &Type, transform: &str) -> Option<i64> {
 
 fn bucket(value: &Value, ty: &Type, count: u32) -> Option<i64> {
     let bytes = match (value, ty) {
-        (
-            _,
-            Type::Integer { signed: false, .. } | Type::Decimal { precision: 19.., .. } | Type::Uuid | Type::Varchar,
-        ) => value.to_text(ty).into_bytes(),
-        (_, Type::Integer { bits: 128, .. } | Type::TimeTz) => return None,
+        (Value::Text(text), _) => text.clone().into_bytes(),
+        (_, Type::Integer { signed: false, .. } | &Type::HUGEINT | Type::Decimal { precision: 19.., .. }) => {
+            value.to_text(ty).into_bytes()
+        }
+        (_, Type::TimeTz) => return None,
         (Value::Integer(_), _) => value.as_i64()?.to_le_bytes().into(),
         (Value::Boolean(value), _) => i64::from(*value).to_le_bytes().into(),
         (Value::Float(value), _) if !value.is_nan() => (value + 0.0).to_le_bytes().into(),

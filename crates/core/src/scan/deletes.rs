@@ -20,7 +20,7 @@ const MAX_WHOLE_BYTES: u64 = 8 << 20;
 
 /// Positions in a file, by the snapshot in which something happened to them.
 #[derive(Default)]
-pub(super) struct Timeline(pub BTreeMap<i64, RoaringBitmap>);
+pub(crate) struct Timeline(pub BTreeMap<i64, RoaringBitmap>);
 
 impl Timeline {
     pub fn add(&mut self, version: i64, positions: &RoaringBitmap) {
@@ -58,7 +58,7 @@ fn position_in(data: &DataFile, position: i64) -> Result<u32> {
     position.ok_or_else(|| Error::damaged(format!("a delete names a row that {} does not have", data.file.path)))
 }
 
-pub(super) fn integers(array: &ArrayRef) -> Result<&[i64]> {
+pub(crate) fn integers(array: &ArrayRef) -> Result<&[i64]> {
     let values = array.as_primitive_opt::<Int64Type>().filter(|_| array.null_count() == 0);
     values
         .map(|values| &values.values()[..])

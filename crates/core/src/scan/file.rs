@@ -12,7 +12,7 @@ use roaring::RoaringBitmap;
 use super::conform::conform;
 use super::deletes::{Timeline, integers};
 use super::layout::{Layout, Source};
-use super::{Piece, PlannedFile, ROW_ID, Rows, SEGMENTS_AHEAD, SNAPSHOT_ID, Scan};
+use super::{ADDRESS, Piece, PlannedFile, ROW_ID, Rows, SEGMENTS_AHEAD, SNAPSHOT_ID, Scan};
 use crate::parquet_file::{Decoder, Evidence, ParquetFile, bitmap};
 use crate::{Column, Error, Result};
 
@@ -158,7 +158,7 @@ impl OpenFile {
     /// `None` for a virtual column that is computed.
     fn sources(&self, columns: &[Column]) -> Result<Vec<Option<Source>>> {
         let source = |column: &Column| match (column.id, self.scan.plan.request.rows) {
-            (SNAPSHOT_ID, Rows::Deleted { .. }) => Ok(None),
+            (SNAPSHOT_ID, Rows::Deleted { .. }) | (ADDRESS, _) => Ok(None),
             _ => self.layout().source(column),
         };
         columns.iter().map(source).collect::<Result<_>>().map_err(|error| self.parquet.found.blame(error))
@@ -168,6 +168,7 @@ impl OpenFile {
         let data = &self.planned().data;
         let value = |position: u32| match (column.id, self.scan.plan.request.rows) {
             (ROW_ID, _) => data.first_row_id?.checked_add(position.into()),
+            (ADDRESS, _) => Some(data.id.checked_mul(1 << 32).filter(|high| *high >= 0)? | i64::from(position)),
             (_, Rows::Deleted { .. }) => self.deletes.version_of(position),
             _ => Some(
                 data.row_counts

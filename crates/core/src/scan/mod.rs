@@ -18,8 +18,11 @@ use arrow_schema::SchemaRef;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 
+pub(crate) use deletes::{Timeline, integers};
 pub use pager::Pager;
-pub use plan::{Plan, PlannedFile, ROW_ID, Request, Rows, SNAPSHOT_ID, SkippedFile, virtual_columns};
+pub use plan::{
+    ADDRESS, Plan, PlannedFile, ROW_ID, Request, Rows, SNAPSHOT_ID, SkippedFile, address_column, virtual_columns,
+};
 
 use crate::value::batch;
 use crate::{Lake, Result};
@@ -81,6 +84,14 @@ impl Scan {
     /// The same rows, decoded as they are polled.
     pub fn batches(self: &Arc<Self>) -> BoxStream<'static, Result<RecordBatch>> {
         self.pieces().map_ok(stream::iter).try_flatten().boxed()
+    }
+
+    /// How many rows [`Self::batches`] gives.
+    pub async fn count(self: &Arc<Self>) -> Result<u64> {
+        match self.plan.exact_rows() {
+            Some(rows) => Ok(rows),
+            None => self.batches().try_fold(0, async |rows, batch| Ok(rows + batch.num_rows() as u64)).await,
+        }
     }
 
     /// The row groups that may match, file by file. With `counts_suffice`, a file whose count is known stays closed.

@@ -14,6 +14,13 @@ use crate::{Column, Error, Result, Table, Type, Value};
 /// The ids of the virtual columns are the field ids under which a file may store them.
 pub const ROW_ID: i64 = 2_147_483_540;
 pub const SNAPSHOT_ID: i64 = 2_147_483_539;
+/// Where a row is kept, by which it can be deleted: its file's id above 32 bits of position, or for an inlined row,
+/// the complement of its row id.
+pub const ADDRESS: i64 = 2_147_483_538;
+
+pub fn address_column() -> Column {
+    Column { id: ADDRESS, ..Column::new("row address", Type::BIGINT) }
+}
 
 /// `snapshot_id` and `rowid`, which a scan can give beside a table's own columns.
 pub fn virtual_columns() -> [Column; 2] {
@@ -79,8 +86,15 @@ pub struct SkippedFile {
 
 impl Plan {
     pub async fn new(catalog: &Catalog, request: Request) -> Result<Self> {
+        let candidates = candidates(catalog, &request.table, request.rows).await?;
+        let mut plan = Self::of_files(catalog, request, candidates).await?;
+        plan.inlined = inlined(catalog, &plan.request, &plan.schema).await?;
+        Ok(plan)
+    }
+
+    /// Reads some of a table's files, and none of its inlined rows.
+    pub(crate) async fn of_files(catalog: &Catalog, request: Request, candidates: Vec<DataFile>) -> Result<Self> {
         let table = &request.table;
-        let candidates = candidates(catalog, table, request.rows).await?;
         let pruner = FilePruner::load(catalog, table, &request.predicate, &candidates).await?;
         let mut rows_wanted = request.limit.filter(|_| request.predicate == Predicate::ALWAYS).unwrap_or(u64::MAX);
         let (mut files, mut skipped, mut mappings) = (Vec::new(), Vec::new(), HashMap::new());
@@ -104,8 +118,7 @@ impl Plan {
             files.push(PlannedFile { rows, mapping, data });
         }
         let schema = Column::schema(&request.columns);
-        let inlined = inlined(catalog, &request, &schema).await?;
-        Ok(Self { request, schema, files, skipped, inlined })
+        Ok(Self { inlined: RecordBatch::new_empty(schema.clone()), request, schema, files, skipped })
     }
 
     pub fn is_filtered(&self) -> bool {
@@ -177,6 +190,7 @@ async fn inlined(catalog: &Catalog, request: &Request, schema: &SchemaRef) -> Re
     let arrays = request.columns.iter().enumerate().map(|(at, column)| {
         let value = |row: &mut InlinedRow| match (column.id, rows) {
             (ROW_ID, _) => Value::integer(row.row_id),
+            (ADDRESS, _) if row.row_id >= 0 => Value::integer(!row.row_id),
             (SNAPSHOT_ID, Rows::Deleted { .. }) => row.lifetime.end.map_or(Value::Null, Value::integer),
             (SNAPSHOT_ID, _) => Value::integer(row.lifetime.begin),
             _ => std::mem::replace(&mut row.values[at], Value::Null),

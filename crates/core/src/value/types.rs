@@ -178,6 +178,22 @@ impl Type {
         }
     }
 
+    pub fn children_mut(&mut self) -> Vec<&mut Column> {
+        match self {
+            Self::List(element) => vec![element],
+            Self::Struct(fields) => fields.iter_mut().collect(),
+            Self::Map(key, value) => vec![key, value],
+            _ => Vec::new(),
+        }
+    }
+
+    /// With TIME for each TIME WITH TIME ZONE. Text reads the same as both types only if its offsets are zero.
+    pub fn without_offsets(&self) -> Self {
+        let mut plain = if *self == Self::TimeTz { Self::TIME } else { self.clone() };
+        plain.children_mut().into_iter().for_each(|child| child.ty = child.ty.without_offsets());
+        plain
+    }
+
     pub fn to_arrow(&self) -> DataType {
         match self {
             Self::Null => DataType::Null,
@@ -301,6 +317,16 @@ impl Column {
 
     pub fn of_field(field: &Field) -> Result<Self> {
         Ok(Self::new(field.name(), Type::of_field(field)?))
+    }
+
+    /// This column and every field within it, depth first.
+    pub fn fields(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.ty.children().into_iter().flat_map(Self::fields)).collect()
+    }
+
+    /// The fields that hold values, in the order of a Parquet file's columns.
+    pub fn leaves(&self) -> Vec<&Self> {
+        self.fields().into_iter().filter(|field| !field.ty.is_nested()).collect()
     }
 
     pub fn to_field(&self) -> Field {

@@ -16,12 +16,17 @@ use crate::syntax::{self, names};
 use crate::typed::Typed;
 
 #[derive(Default)]
-pub(super) struct Arguments {
+pub(crate) struct Arguments {
     pub positional: Vec<Typed>,
-    pub named: Vec<Named>,
+    pub(super) named: Vec<Named>,
 }
 
 impl Arguments {
+    /// Takes the argument of this name.
+    pub fn option(&mut self, name: &str) -> Option<Typed> {
+        self.named.extract_if(.., |option| option.is(name)).next().map(|option| option.value)
+    }
+
     pub fn into_positional(self, function: &str) -> Result<Vec<Typed>> {
         match self.named.first() {
             Some(named) => unsupported(format_args!("the argument {} of {function}", named.name)),
@@ -100,10 +105,15 @@ impl<'a> Binder<'a> {
             "localtimestamp" | "current_localtimestamp" => now()?.cast(&Type::TIMESTAMP)?,
             "current_time" => now()?.cast(&Type::TimeTz)?,
             "localtime" => now()?.cast(&Type::TIME)?,
-            "current_database" | "current_catalog" => Typed::text(super::tables::LAKE),
+            "current_database" | "current_catalog" => Typed::text(&self.context().name),
             "current_schema" => Typed::text(&self.env.schema),
             _ => return Ok(None),
         }))
+    }
+
+    /// Arguments that can refer to no row.
+    pub fn constant_arguments(&mut self, given: &[FunctionArg]) -> Result<Arguments> {
+        self.over(&[], |binder| binder.arguments(given))
     }
 
     pub(super) fn arguments(&mut self, given: &[FunctionArg]) -> Result<Arguments> {

@@ -49,7 +49,7 @@ impl Binder<'_> {
         }
     }
 
-    pub(super) fn constant(&mut self, expr: &Expr, ty: &Type, what: &str) -> Result<Value> {
+    pub fn constant(&mut self, expr: &Expr, ty: &Type, what: &str) -> Result<Value> {
         self.over(&[], |binder| binder.expression(expr))?
             .cast(ty)?
             .evaluate(what)
@@ -84,13 +84,17 @@ impl Binder<'_> {
             Expr::CompoundFieldAccess { root, access_chain } => self.access(root, access_chain),
             Expr::Nested(inner) => self.expression(inner),
             Expr::Value(value) => self.literal(&value.value),
-            Expr::TypedString(typed) => self.literal(&typed.value.value)?.cast(&types::resolve(&typed.data_type)?),
+            Expr::TypedString(typed) => {
+                let text = self.literal(&typed.value.value)?;
+                self.cast(text, &types::resolve(&typed.data_type)?, false)
+            }
             Expr::Interval(ast::Interval { value, leading_field, last_field: None, .. }) => intervals::literal(
                 self.expression(value)?,
                 leading_field.as_ref().map(|unit| unit.to_string()).as_deref(),
             ),
             Expr::Cast { kind, expr, data_type, format: None } => {
-                self.expression(expr)?.cast_or_null(&types::resolve(data_type)?, *kind == CastKind::TryCast)
+                let value = self.expression(expr)?;
+                self.cast(value, &types::resolve(data_type)?, *kind == CastKind::TryCast)
             }
             Expr::Case { operand, conditions, else_result, .. } => {
                 let mut tests = self.expressions(conditions.iter().map(|when| &when.condition))?;

@@ -102,7 +102,7 @@ impl Binder<'_> {
         self.combine(left, right, kind, constraint)
     }
 
-    fn combine(
+    pub(super) fn combine(
         &mut self,
         mut left: Relation,
         mut right: Relation,

@@ -8,6 +8,7 @@ mod correlation;
 mod expression;
 mod from;
 mod grouping;
+mod modify;
 mod operators;
 mod query;
 mod scope;
@@ -18,20 +19,25 @@ mod subquery;
 mod table_functions;
 mod tables;
 mod windows;
+mod writes;
 
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+pub(crate) use calls::Arguments;
 use datafusion::logical_expr::utils::split_conjunction_owned;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, col};
 use lakeglass_core::catalog::Catalog;
 use lakeglass_core::{At, Column, Error, Snapshot, Type};
+pub(crate) use modify::BoundModify;
 use query::Cte;
 use scope::{Frame, Named};
+pub(crate) use tables::OWN_LAKE;
+pub(crate) use writes::BoundRows;
 
 use crate::error::Result;
-use crate::session::Context;
+use crate::session::{Context, Scope};
 use crate::syntax::ast;
 use crate::typed::{Typed, as_column, balanced};
 
@@ -46,10 +52,14 @@ pub(crate) struct BoundQuery {
     pub may_run_in_parallel: bool,
 }
 
-pub(crate) enum Outcome {
-    Done(Box<Result<BoundQuery>>),
+/// A snapshot of the lake at this position in the scope.
+pub(crate) type Moment = (usize, At);
+pub(crate) type Snapshots = HashMap<Moment, lakeglass_core::Result<Snapshot>>;
+
+pub(crate) enum Outcome<T> {
+    Done(Result<T>),
     /// Bind again once this snapshot has been looked up.
-    Needs(At),
+    Needs(Moment),
 }
 
 /// Rows, and the names that reach into them.
@@ -61,6 +71,7 @@ struct Relation {
 /// What names mean at one point of a query. A view's body starts afresh.
 #[derive(Clone)]
 struct Environment {
+    lake: usize,
     at: At,
     schema: String,
     ctes: Vec<Rc<Cte>>,
@@ -69,11 +80,13 @@ struct Environment {
 }
 
 pub(crate) struct Binder<'a> {
-    context: &'a Arc<Context>,
-    snapshots: &'a HashMap<At, lakeglass_core::Result<Snapshot>>,
-    missing_snapshot: Option<At>,
+    scope: &'a Scope,
+    snapshots: &'a Snapshots,
+    missing_snapshot: Option<Moment>,
+    /// Whether what is bound will be stored, so that a value which would lose something must be refused.
+    is_writing: bool,
     /// The statement's one moment, in microseconds since 1970.
-    now: i64,
+    pub now: i64,
     env: Environment,
     /// The type of every column that has been named.
     types: HashMap<datafusion::common::Column, Type>,
@@ -87,20 +100,19 @@ pub(crate) struct Binder<'a> {
 }
 
 impl<'a> Binder<'a> {
-    pub fn bind(
-        context: &'a Arc<Context>,
-        snapshots: &'a HashMap<At, lakeglass_core::Result<Snapshot>>,
-        at: At,
-        schema: &str,
-        now: i64,
-        query: &ast::Query,
-    ) -> Outcome {
+    pub fn bind<T>(
+        scope: &'a Scope,
+        snapshots: &'a Snapshots,
+        bind: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Outcome<T> {
+        let (lake, schema) = (scope.current, scope.schema.clone());
         let mut binder = Self {
-            context,
+            scope,
             snapshots,
             missing_snapshot: None,
-            now,
-            env: Environment { at, schema: schema.to_owned(), ctes: Vec::new(), frames: Vec::new() },
+            is_writing: false,
+            now: scope.now,
+            env: Environment { lake, at: scope.lakes[lake].at, schema, ctes: Vec::new(), frames: Vec::new() },
             types: HashMap::new(),
             names_made: 0,
             depth: 0,
@@ -110,27 +122,48 @@ impl<'a> Binder<'a> {
             has_heavy_work: false,
             depends_on_order: false,
         };
-        let bound = binder.result(query);
-        binder.missing_snapshot.map_or_else(|| Outcome::Done(Box::new(bound)), Outcome::Needs)
+        let bound = bind(&mut binder);
+        binder.missing_snapshot.map_or(Outcome::Done(bound), Outcome::Needs)
     }
 
-    fn result(&mut self, query: &ast::Query) -> Result<BoundQuery> {
+    pub fn result(&mut self, query: &ast::Query) -> Result<BoundQuery> {
         let Relation { plan, columns } = self.query(query, query::Role::Result)?;
-        let typed = |named: &Named| named.value.clone().cast(&as_column(&named.value.ty));
-        let mut values = columns.iter().map(typed).collect::<Result<Vec<_>>>()?;
-        let plan = self.project(plan, &mut values, Keep::Nothing)?;
-        let columns = columns.into_iter().zip(values).map(|(named, value)| Column::new(named.name, value.ty)).collect();
+        let typed = |named: Named| Ok((named.name, named.value.clone().cast(&as_column(&named.value.ty))?));
+        self.output(plan, columns.into_iter().map(typed).collect::<Result<_>>()?)
+    }
+
+    /// A plan that gives these values, by these names, and nothing else.
+    fn output(&mut self, plan: LogicalPlan, mut values: Vec<(String, Typed)>) -> Result<BoundQuery> {
+        let plan = self.project(plan, values.iter_mut().map(|(_, value)| value), Keep::Nothing)?;
+        let columns = values.into_iter().map(|(name, value)| Column::new(name, value.ty)).collect();
         Ok(BoundQuery { plan, columns, may_run_in_parallel: self.has_heavy_work && !self.depends_on_order })
     }
 
+    fn context(&self) -> &'a Arc<Context> {
+        &self.scope.lakes[self.env.lake]
+    }
+
     fn catalog(&self) -> &'a Catalog {
-        self.context.lake.catalog()
+        self.context().lake.catalog()
     }
 
     fn snapshot(&mut self, at: At) -> Result<Snapshot> {
-        let known = self.snapshots.get(&at).cloned();
-        self.missing_snapshot = self.missing_snapshot.or(known.is_none().then_some(at));
+        let moment = (self.env.lake, at);
+        let latest = self.context().latest.clone().filter(|_| at == At::Latest);
+        let known = latest.map(Ok).or_else(|| self.snapshots.get(&moment).cloned());
+        self.missing_snapshot = self.missing_snapshot.or(known.is_none().then_some(moment));
         Ok(known.unwrap_or_else(|| Err(Error::invalid("the snapshot has not been looked up")))?)
+    }
+
+    /// Binds where names are those of a lake, which may be the one that they are of already.
+    fn in_lake<T>(&mut self, lake: usize, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if lake == self.env.lake {
+            return bind(self);
+        }
+        self.within(
+            Environment { lake, at: self.scope.lakes[lake].at, schema: "main".into(), ..self.env.clone() },
+            bind,
+        )
     }
 
     fn spend(&mut self, steps: usize) -> Result<()> {

@@ -8,8 +8,9 @@ use lakeglass_core::{At, Error, Type, Value};
 use super::calls::Arguments;
 use super::query::Role;
 use super::scope::{Frame, Named};
-use super::tables::{LAKE, alias};
+use super::tables::alias;
 use super::{Binder, Environment, Keep, Relation, one_row};
+use crate::changes::procedures;
 use crate::error::{Result, invalid, unsupported};
 use crate::functions::{self, aggregates, windows};
 use crate::sources::{LakeTable, Listing, Series};
@@ -37,7 +38,13 @@ impl Binder<'_> {
         {
             return if name == DESCRIBE { self.describe(query) } else { self.summarize(query) };
         }
-        let mut arguments = self.over(&[], |binder| binder.arguments(arguments))?;
+        if procedures::exists(&name) {
+            let Some((columns, rows)) = self.scope.called.clone() else {
+                return invalid(format!("{name} changes the lake, so it must be all that a statement reads from"));
+            };
+            return self.source(&name, Listing::Given { columns, rows });
+        }
+        let mut arguments = self.constant_arguments(arguments)?;
         if let Some((definition, parameters)) = self.macro_call(parts, &arguments, true)? {
             let env = Environment {
                 ctes: Vec::new(),
@@ -52,18 +59,16 @@ impl Binder<'_> {
         // `lake.snapshots()` is `ducklake_snapshots('lake')`, and there a table is one of the current schema.
         match name.strip_prefix("ducklake_") {
             Some(function) if LAKE_FUNCTIONS.contains(&function) => {
-                let lake = (!arguments.positional.is_empty())
-                    .then(|| arguments.positional.remove(0).evaluate_text("The lake's name"));
-                return match lake.transpose()? {
-                    Some(lake) if lake.eq_ignore_ascii_case(LAKE) => self.lake_function(function, arguments),
-                    _ => invalid(format!("The first argument of {name} is the lake's name, which is '{LAKE}'")),
-                };
+                let lake = self.scope.named_by(&name, &mut arguments)?;
+                return self.in_lake(lake, |binder| binder.lake_function(function, arguments));
             }
             None if LAKE_FUNCTIONS.contains(&name.as_str()) && name != "list_files" => {
-                if name.starts_with("table_") && name != "table_info" {
-                    arguments.positional.insert(0, Typed::text(&self.env.schema));
-                }
-                return self.lake_function(&name, arguments);
+                return self.in_lake(self.scope.split(parts, self.env.lake).0, |binder| {
+                    if name.starts_with("table_") && name != "table_info" {
+                        arguments.positional.insert(0, Typed::text(&binder.env.schema));
+                    }
+                    binder.lake_function(&name, arguments)
+                });
             }
             _ => {}
         }
@@ -100,10 +105,8 @@ impl Binder<'_> {
 
     fn lake_function(&mut self, name: &str, mut arguments: Arguments) -> Result<Relation> {
         let current = self.snapshot(self.env.at)?;
-        let mut option =
-            |key: &str| arguments.named.extract_if(.., |option| option.is(key)).next().map(|option| option.value);
         let options = if name == "list_files" {
-            ["schema", "snapshot_version", "snapshot_time"].map(&mut option)
+            ["schema", "snapshot_version", "snapshot_time"].map(|key| arguments.option(key))
         } else {
             [None, None, None]
         };
@@ -113,7 +116,8 @@ impl Binder<'_> {
             ("options", []) => self.source(name, Listing::Options(current)),
             ("current_snapshot", []) => {
                 let columns = vec![lakeglass_core::Column::new("id", Type::UBIGINT)];
-                self.source(name, Listing::Given { columns, rows: vec![vec![Value::integer(current.version)]] })
+                let version = current.version - i64::from(self.context().is_uncommitted);
+                self.source(name, Listing::Given { columns, rows: vec![vec![Value::integer(version)]] })
             }
             ("list_files", [table]) => {
                 let [schema, version, time] = options;
@@ -125,7 +129,7 @@ impl Binder<'_> {
             ("table_insertions" | "table_deletions" | "table_changes", [schema, table, start, end]) => {
                 let since = self.snapshot(moment_of(start, At::TimeOnwards)?)?.version;
                 let table = self.lake_table(schema, table, moment_of(end, At::Time)?)?;
-                let mut feed = |rows: Rows| self.source(name, LakeTable { table: table.clone(), rows });
+                let mut feed = |rows: Rows| self.source(name, LakeTable::new(table.clone(), rows));
                 match name {
                     "table_insertions" => feed(Rows::Inserted { since }),
                     "table_deletions" => feed(Rows::Deleted { since }),

@@ -7,7 +7,8 @@ use datafusion::catalog::TableProvider;
 use datafusion::datasource::provider_as_source;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder};
 use lakeglass_core::catalog::{Entry, Name, View};
-use lakeglass_core::scan::{ROW_ID, Rows, SNAPSHOT_ID};
+use lakeglass_core::scan::{ADDRESS, ROW_ID, Rows, SNAPSHOT_ID};
+use lakeglass_core::value::quote_name;
 use lakeglass_core::{At, Column, Snapshot, Type, Value};
 
 use super::query::Role;
@@ -18,8 +19,10 @@ use crate::sources::{LakeTable, Listing, Provider, Source};
 use crate::syntax::{self, AT_TIMESTAMP, AT_VERSION, ast};
 use crate::typed::Typed;
 
-pub(super) const LAKE: &str = "lake";
-const CATALOG_TABLES: &str = "__ducklake_metadata_lake";
+/// With a lake's name after it, this is where the catalog's own tables are.
+const CATALOG_TABLES: &str = "__ducklake_metadata_";
+/// What a stored view calls the lake that it is in.
+pub(crate) const OWN_LAKE: &str = "{DUCKLAKE_CATALOG}";
 
 impl Binder<'_> {
     pub(super) fn table(&mut self, parts: &[String], hints: &[ast::Expr]) -> Result<Relation> {
@@ -32,40 +35,48 @@ impl Binder<'_> {
             };
         }
         let last = parts[parts.len() - 1].to_lowercase();
-        if let Some(columns) =
-            self.catalog().own_tables().get(&last).filter(|_| is(0, CATALOG_TABLES) && hints.is_empty())
+        let owner = parts[0].to_lowercase().strip_prefix(CATALOG_TABLES).and_then(|name| self.scope.find(name));
+        if let Some(lake) = owner.filter(|_| hints.is_empty())
+            && let Some(columns) = self.scope.lakes[lake].lake.catalog().own_tables().get(&last)
         {
-            return self.source(&last, Listing::Catalog { table: last.clone(), columns: columns.clone() });
+            let listing = Listing::Catalog { table: last.clone(), columns: columns.clone() };
+            return self.in_lake(lake, |binder| binder.source(&last, listing));
         }
         if parts.len() > 1 && is(parts.len() - 2, "information_schema") {
             return unsupported("information_schema; use SHOW TABLES and DESCRIBE");
         }
         let at = match hints {
-            [] => self.env.at,
-            [hint] => self.time_travel(hint)?,
+            [] => None,
+            [hint] => Some(self.time_travel(hint)?),
             _ => return unsupported("table hints"),
         };
-        let snapshot = self.snapshot(at)?;
-        let entry = self.entry(parts, &snapshot)?;
-        let mut rows = match &entry.view {
-            Some(view) => {
-                self.view(&entry, view, at).map_err(|error| error.within(format_args!("view {}", entry.name)))?
-            }
-            None => self.source(
-                &entry.name.name,
-                LakeTable { table: self.catalog().table(&entry, &snapshot)?, rows: Rows::Live },
-            )?,
-        };
-        let relation: Rc<[String]> = Rc::new([LAKE.to_owned(), entry.name.schema, entry.name.name]);
-        rows.columns.iter_mut().for_each(|column| column.relation = relation.clone());
-        Ok(rows)
+        let (lake, parts) = self.scope.split(parts, self.env.lake);
+        self.in_lake(lake, |binder| {
+            let at = at.unwrap_or(binder.env.at);
+            let snapshot = binder.snapshot(at)?;
+            let entry = binder.entry(parts, &snapshot)?;
+            let rows = match &entry.view {
+                Some(view) => binder
+                    .view(&entry.name, view, at)
+                    .map_err(|error| error.within(format_args!("view {}", entry.name)))?,
+                None => binder
+                    .source(&entry.name.name, LakeTable::new(binder.catalog().table(&entry, &snapshot)?, Rows::Live))?,
+            };
+            Ok(binder.named_after(rows, &entry.name))
+        })
     }
 
-    /// What a dotted name may mean, likeliest first: its first part may be a schema or the lake.
+    pub(super) fn named_after(&self, mut rows: Relation, name: &Name) -> Relation {
+        let relation: Rc<[String]> = Rc::new([self.context().name.clone(), name.schema.clone(), name.name.clone()]);
+        rows.columns.iter_mut().for_each(|column| column.relation = relation.clone());
+        rows
+    }
+
+    /// What a dotted name may mean in the current lake, likeliest first: its first part may be a schema or the lake.
     pub(super) fn candidates(&self, parts: &[String]) -> Vec<Name> {
         let in_lake = parts
             .split_first()
-            .filter(|(first, rest)| first.eq_ignore_ascii_case(LAKE) && !rest.is_empty())
+            .filter(|(first, rest)| first.eq_ignore_ascii_case(&self.context().name) && !rest.is_empty())
             .map(|(_, rest)| rest);
         let names = |parts: &[String]| match parts {
             [name] => {
@@ -77,6 +88,9 @@ impl Binder<'_> {
     }
 
     fn entry(&self, parts: &[String], snapshot: &Snapshot) -> Result<Entry> {
+        if let Some(refusal) = &self.context().emptiness {
+            return Err(refusal.clone().context(format_args!("There is no table {}", parts.join("."))).into());
+        }
         let mut found = self.candidates(parts).into_iter().map(|name| self.catalog().find(&name, snapshot.version));
         let first = found.next().unwrap_or_else(|| Err(lakeglass_core::Error::invalid("A table needs a name")));
         Ok(first.or_else(|error| found.find_map(std::result::Result::ok).ok_or(error))?)
@@ -98,20 +112,21 @@ impl Binder<'_> {
     }
 
     /// A view's tables are read at the snapshot at which the view is.
-    fn view(&mut self, entry: &Entry, view: &View, at: At) -> Result<Relation> {
+    pub(super) fn view(&mut self, name: &Name, view: &View, at: At) -> Result<Relation> {
         if !view.dialect.eq_ignore_ascii_case("duckdb") {
             return unsupported(format_args!("the SQL dialect '{}'", view.dialect));
         }
         self.spend(view.sql.len())?;
-        let query = syntax::parse_query(&view.sql.replace("{DUCKLAKE_CATALOG}", LAKE))?;
-        let env = Environment { at, schema: entry.name.schema.clone(), ctes: Vec::new(), frames: Vec::new() };
+        let query = syntax::parse_query(&view.sql.replace(OWN_LAKE, &quote_name(&self.context().name)))?;
+        let env =
+            Environment { lake: self.env.lake, at, schema: name.schema.clone(), ctes: Vec::new(), frames: Vec::new() };
         let rows = self.within(env, |binder| binder.query(&query, Role::Table))?;
-        self.aliased(rows, Some(&alias(&entry.name.name, &view.column_aliases)))
+        self.aliased(rows, Some(&alias(&name.name, &view.column_aliases)))
     }
 
     pub(super) fn source(&mut self, name: &str, source: impl Source) -> Result<Relation> {
         let columns = source.columns();
-        self.scan(name, Arc::new(Provider::new(self.context.clone(), Box::new(source))), columns)
+        self.scan(name, Arc::new(Provider::new(self.context().clone(), Box::new(source))), columns)
     }
 
     pub(super) fn scan(
@@ -126,7 +141,8 @@ impl Binder<'_> {
         let relation: Rc<[String]> = Rc::new([name.to_owned()]);
         let named = |(own, column): (datafusion::common::Column, Column)| {
             self.types.insert(own.clone(), column.ty.clone());
-            let reach = if [ROW_ID, SNAPSHOT_ID].contains(&column.id) { Reach::ByName } else { Reach::Everywhere };
+            let reach =
+                if [ROW_ID, SNAPSHOT_ID, ADDRESS].contains(&column.id) { Reach::ByName } else { Reach::Everywhere };
             let value = Typed::new(Expr::Column(own), column.ty.clone());
             Named { relation: relation.clone(), name: column.name.clone(), value, reach, origin: Some(column.into()) }
         };

@@ -110,11 +110,7 @@ impl Listing {
         let mut rows = Vec::new();
         match self {
             Self::Snapshots => {
-                for snapshot in catalog.snapshots(0, u64::MAX).await? {
-                    let numbers = [snapshot.version, snapshot.time, snapshot.schema_version].map(Value::integer);
-                    let notes = [snapshot.author, snapshot.message, snapshot.extra_info].map(text);
-                    rows.push([&numbers[..], &[changes(&snapshot.changes)], &notes].concat());
-                }
+                rows.extend(catalog.snapshots(0, u64::MAX).await?.into_iter().map(snapshot_row));
             }
             Self::TableInfo(snapshot) => {
                 for entry in catalog
@@ -190,6 +186,13 @@ impl Listing {
         }
         Ok(rows)
     }
+}
+
+/// A row of [`Listing::Snapshots`].
+pub(crate) fn snapshot_row(snapshot: Snapshot) -> Vec<Value> {
+    let numbers = [snapshot.version, snapshot.time, snapshot.schema_version].map(Value::integer);
+    let notes = [snapshot.author, snapshot.message, snapshot.extra_info].map(text);
+    [&numbers[..], &[changes(&snapshot.changes)], &notes].concat()
 }
 
 fn changes(changes: &[Change]) -> Value {

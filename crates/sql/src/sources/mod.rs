@@ -26,7 +26,7 @@ use datafusion::physical_plan::{
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use lakeglass_core::{Column, Result};
-pub(crate) use listings::{Listing, Series};
+pub(crate) use listings::{Listing, Series, snapshot_row};
 pub(crate) use table::LakeTable;
 
 use crate::error::external;

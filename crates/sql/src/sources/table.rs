@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt::Write;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 use std::task::Poll;
 
 use async_trait::async_trait;
@@ -11,7 +11,7 @@ use datafusion::common::stats::Precision;
 use datafusion::logical_expr::Expr;
 use futures::{SinkExt, StreamExt};
 use lakeglass_core::prune::Predicate;
-use lakeglass_core::scan::{Piece, Plan, Request, Rows, Scan, virtual_columns};
+use lakeglass_core::scan::{Piece, Plan, Request, Rows, Scan, address_column, virtual_columns};
 use lakeglass_core::{Column, Result, Table};
 
 use super::{Batches, Opened, Source, pushdown};
@@ -23,12 +23,20 @@ const BATCHES_AHEAD: usize = 16;
 pub(crate) struct LakeTable {
     pub table: Table,
     pub rows: Rows,
+    /// Whether it also says where each row is kept, for a statement that deletes rows.
+    pub has_addresses: bool,
+}
+
+impl LakeTable {
+    pub fn new(table: Table, rows: Rows) -> Self {
+        Self { table, rows, has_addresses: false }
+    }
 }
 
 #[async_trait]
 impl Source for LakeTable {
     fn columns(&self) -> Vec<Column> {
-        [&self.table.columns[..], &virtual_columns()].concat()
+        [&self.table.columns[..], &virtual_columns(), self.has_addresses.then(address_column).as_slice()].concat()
     }
 
     fn prunes_by(&self, filter: &Expr) -> bool {
@@ -53,7 +61,7 @@ impl Source for LakeTable {
             limit: limit.map(|limit| limit as u64),
         };
         let scan = Scan::new(&context.lake, Plan::new(context.lake.catalog(), request).await?);
-        context.scans.lock().unwrap_or_else(PoisonError::into_inner).push(scan.clone());
+        context.note_scan(&scan);
         let rows = match scan.plan().exact_rows().map(usize::try_from) {
             Some(Ok(rows)) => Precision::Exact(rows),
             _ => Precision::Inexact(scan.plan().most_rows().try_into().unwrap_or(usize::MAX)),

@@ -14,7 +14,7 @@ type Parsed<T> = Result<T, ParserError>;
 
 const COMPARISON: u8 = 18;
 /// `||`, `&`, `~` and every other operator that has no level of its own.
-const OTHER: u8 = 21;
+pub(super) const OTHER: u8 = 21;
 const POWER: u8 = 42;
 const SIGN: u8 = 45;
 

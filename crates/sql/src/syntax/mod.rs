@@ -1,9 +1,14 @@
 //! From text to statements. sqlparser does the parsing; this makes up for where it and DuckDB differ.
 
+mod control;
+mod definitions;
 mod dialect;
 pub(crate) mod names;
+mod rows;
+pub(crate) mod statement;
 mod tokens;
 pub(crate) mod types;
+mod words;
 
 pub(crate) use datafusion::sql::sqlparser::ast;
 use datafusion::sql::sqlparser::keywords::Keyword;
@@ -11,29 +16,18 @@ use datafusion::sql::sqlparser::parser::{Parser, ParserError};
 use datafusion::sql::sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer};
 use dialect::DuckDb;
 use lakeglass_core::Error;
+use statement::{Change, StatementKind};
 pub(crate) use tokens::{AT_TIMESTAMP, AT_VERSION, DESCRIBE, SHOW_TABLES, SUMMARIZE};
+use words::{Fault, Words, is_word};
 
+use crate::changes::procedures;
 use crate::error::{Result, SqlError, not_supported};
 
-const MAX_TEXT_BYTES: usize = 1 << 20;
+/// A script is parsed whole, which takes some 200 times its size. A browser has less to spare.
+const MAX_SCRIPT_MEGABYTES: usize = if usize::BITS > 32 { 16 } else { 1 };
+/// Words and operators, a chain of which makes a tree as deep as it is long.
+const MAX_STATEMENT_WORDS: usize = 500_000;
 const MAX_NESTING: usize = 100;
-
-/// The first words of the statements that would change something.
-const WRITES: [&str; 13] = [
-    "insert",
-    "update",
-    "delete",
-    "merge",
-    "create",
-    "drop",
-    "alter",
-    "truncate",
-    "comment",
-    "copy",
-    "checkpoint",
-    "vacuum",
-    "attach",
-];
 
 pub struct Statement(pub(crate) StatementKind);
 
@@ -41,90 +35,132 @@ impl Statement {
     pub fn gives_rows(&self) -> bool {
         matches!(self.0, StatementKind::Query(_) | StatementKind::Explain { .. })
     }
-}
 
-pub(crate) enum StatementKind {
-    Query(Box<ast::Query>),
-    Explain {
-        query: Box<ast::Query>,
-        analyze: bool,
-    },
-    Use(Vec<String>),
-    /// One that asks for what is so already.
-    Nothing,
+    /// Whether it could change a lake.
+    pub fn writes(&self) -> bool {
+        match &self.0 {
+            StatementKind::Query(query) => procedures::called_by(query).is_some(),
+            kind => matches!(kind, StatementKind::Change(..) | StatementKind::Checkpoint(_)),
+        }
+    }
 }
 
 /// Splits a script at its semicolons, and parses every statement before any is run.
 pub fn parse(text: &str) -> Result<Vec<Statement>> {
     let tokens = tokenize(text)?;
     let statements = tokens.split(|token| token.token == Token::SemiColon).filter(|tokens| !tokens.is_empty());
-    statements.map(|tokens| statement(tokens).map(Statement)).collect()
+    statements.map(|tokens| statement(text, tokens).map(Statement)).collect()
+}
+
+/// Whether some text ends with a semicolon that is in no string or comment, or holds nothing at all.
+pub fn is_complete(text: &str) -> bool {
+    tokenize(text).is_ok_and(|tokens| tokens.last().is_none_or(|last| last.token == Token::SemiColon))
 }
 
 pub(crate) fn parse_query(text: &str) -> Result<Box<ast::Query>> {
-    parse_all(&tokenize(text)?, Parser::parse_query)
+    query(&tokenize(text)?)
 }
 
 pub(crate) fn parse_expression(text: &str) -> Result<ast::Expr> {
     parse_all(&tokenize(text)?, Parser::parse_expr)
 }
 
+/// Puts `new` for each use of a name: before a dot if it `qualifies`, and otherwise as a column.
+pub(crate) fn with_name_replaced(text: &str, name: &str, new: &str, qualifies: bool) -> Result<String> {
+    let tokens = tokenize(text)?;
+    let is =
+        |at: Option<usize>, token: Token| at.and_then(|at| tokens.get(at)).is_some_and(|other| other.token == token);
+    let (mut replaced, mut rest) = (String::new(), Location::new(1, 1));
+    for (at, token) in tokens.iter().enumerate() {
+        let is_name = matches!(&token.token, Token::Word(word) if word.value.eq_ignore_ascii_case(name));
+        let fits = if qualifies { is(Some(at + 1), Token::Period) } else { !is(Some(at + 1), Token::LParen) };
+        if is_name && fits && !is(at.checked_sub(1), Token::Period) && !is(at.checked_sub(1), Token::DoubleColon) {
+            replaced.extend([words::excerpt(text, Span::new(rest, token.span.start)), new]);
+            rest = token.span.end;
+        }
+    }
+    Ok(replaced + words::excerpt(text, Span::new(rest, Location::new(u64::MAX, 1))))
+}
+
 fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>> {
-    if text.len() > MAX_TEXT_BYTES {
-        return Err(Error::unsupported("The SQL is over 1 MB").hint("Split it into smaller scripts.").into());
+    if text.len() > MAX_SCRIPT_MEGABYTES << 20 {
+        let error = Error::unsupported(format!("The SQL is over {MAX_SCRIPT_MEGABYTES} MB"));
+        return Err(error.hint("Split it into smaller scripts, or import its rows from a file.").into());
     }
     let mut tokens = Tokenizer::new(&DuckDb, text).tokenize_with_location().map_err(|error| {
         let end = Location::new(error.location.line, error.location.column + 1);
         SqlError::from(Error::invalid(format!("Syntax error: {}", error.message))).at(Span::new(error.location, end))
     })?;
     tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
-    Ok(tokens)
+    let is_word = |token: &&TokenWithSpan| {
+        !matches!(
+            token.token,
+            Token::Comma | Token::LParen | Token::RParen | Token::Number(..) | Token::SingleQuotedString(_)
+        )
+    };
+    match tokens
+        .split(|token| token.token == Token::SemiColon)
+        .any(|one| one.iter().filter(is_word).count() > MAX_STATEMENT_WORDS)
+    {
+        true => {
+            Err(Error::unsupported(format!("A statement has over {MAX_STATEMENT_WORDS} words and operators")).into())
+        }
+        false => Ok(tokens),
+    }
 }
 
-fn statement(tokens: &[TokenWithSpan]) -> Result<StatementKind> {
-    let words: Vec<String> = tokens.iter().take(6).map(|token| token.token.to_string().to_lowercase()).collect();
-    let words: Vec<&str> = words.iter().map(String::as_str).collect();
-    let refuse = |error: Error| Err(SqlError::from(error).at(tokens[0].span));
-    Ok(match words[..] {
-        ["explain", "analyze" | "analyse", ..] => {
-            StatementKind::Explain { query: parse_all(&tokens[2..], Parser::parse_query)?, analyze: true }
+fn statement(text: &str, tokens: &[TokenWithSpan]) -> Result<StatementKind> {
+    let is = |at: usize, word: &str| tokens.get(at).is_some_and(|token| is_word(&token.token, word));
+    let (path, change) = match tokens[0].token.to_string().to_lowercase().as_str() {
+        "explain" => {
+            let analyze = is(1, "analyze") || is(1, "analyse");
+            return Ok(StatementKind::Explain { query: query(&tokens[1 + usize::from(analyze)..])?, analyze });
         }
-        ["explain", ..] => {
-            StatementKind::Explain { query: parse_all(&tokens[1..], Parser::parse_query)?, analyze: false }
+        "call" => {
+            let from = TokenWithSpan::new(Token::make_keyword("FROM"), tokens[0].span);
+            return query(&[&[from], &tokens[1..]].concat()).map(StatementKind::Query);
         }
-        ["use", ..] => {
-            StatementKind::Use(names::parts(&parse_all(&tokens[1..], |parser| parser.parse_object_name(false))?))
+        verb if control::VERBS.contains(&verb) => return parse_all(tokens, control::statement),
+        verb @ ("reset" | "pragma" | "pivot" | "unpivot" | "prepare" | "vacuum" | "analyze" | "copy" | "export"
+        | "import") => {
+            return Err(
+                SqlError::from(not_supported(format_args!("{} statements", verb.to_uppercase()))).at(tokens[0].span)
+            );
         }
-        ["set", "timezone", "=" | "to", "'utc'"] | ["set", "time", "zone", "'utc'"] => StatementKind::Nothing,
-        [
-            "set" | "reset" | "pragma" | "call" | "pivot" | "unpivot" | "prepare" | "begin" | "commit" | "install"
-            | "load",
-            ..,
-        ] => {
-            return refuse(not_supported(format_args!("{} statements", words[0].to_uppercase())));
-        }
-        [first, ..] if WRITES.contains(&first) => {
-            let error =
-                Error::unsupported(format!("lakeglass only reads lakes, so it does not run {}", first.to_uppercase()));
-            return refuse(error.hint("Make the change with DuckDB, then open the lake again."));
-        }
-        _ => StatementKind::Query(parse_all(tokens, Parser::parse_query)?),
-    })
+        "create" => definitions::create(text, tokens)?,
+        "drop" => parse_all(tokens, definitions::drop)?,
+        "alter" => parse_all(tokens, |parser| definitions::alter(text, parser))?,
+        "comment" => parse_all(tokens, definitions::comment)?,
+        "truncate" => (parse_all(&tokens[1 + usize::from(is(1, "table"))..], Words::path)?, Change::Truncate),
+        _ => match rows::statement(tokens)? {
+            Some(change) => change,
+            None => return query(tokens).map(StatementKind::Query),
+        },
+    };
+    Ok(StatementKind::Change(path, change.into()))
 }
 
-fn parse_all<T>(
+fn query(tokens: &[TokenWithSpan]) -> Result<Box<ast::Query>> {
+    parse_all(tokens, Parser::parse_query)
+}
+
+fn parse_all<T, E: Into<Fault>>(
     tokens: &[TokenWithSpan],
-    parse: impl FnOnce(&mut Parser<'static>) -> std::result::Result<T, ParserError>,
+    parse: impl FnOnce(&mut Parser<'static>) -> std::result::Result<T, E>,
 ) -> Result<T> {
     let mut parser =
         Parser::new(&DuckDb).with_recursion_limit(MAX_NESTING).with_tokens_with_locations(tokens::respell(tokens));
-    let parsed = parse(&mut parser).and_then(|parsed| match parser.peek_token() {
+    let parsed = parse(&mut parser).map_err(Into::into).and_then(|parsed| match parser.peek_token() {
         TokenWithSpan { token: Token::EOF, .. } => Ok(parsed),
-        rest => parser.expected("the end of the statement", rest),
+        rest => Ok(parser.expected("the end of the statement", rest)?),
     });
-    parsed.map_err(|error| {
-        let (ParserError::ParserError(message) | ParserError::TokenizerError(message)) = error else {
-            return Error::unsupported(format!("The SQL nests more than {MAX_NESTING} deep")).into();
+    parsed.map_err(|fault| {
+        let message = match fault {
+            Fault::Refused(error) => return error,
+            Fault::Syntax(ParserError::ParserError(message) | ParserError::TokenizerError(message)) => message,
+            Fault::Syntax(_) => {
+                return Error::unsupported(format!("The SQL nests more than {MAX_NESTING} deep")).into();
+            }
         };
         // The parser gives the place only as part of its message.
         let (message, place) = message.rsplit_once(" at Line: ").unwrap_or((&message, ""));

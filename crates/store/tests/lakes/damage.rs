@@ -118,7 +118,7 @@ async fn commits_in_a_write_ahead_log_are_never_passed_over() {
         .execute_batch("PRAGMA journal_mode = WAL; UPDATE ducklake_table SET table_name = 'only_in_the_log'")
         .unwrap();
     assert!(read(folder.path()).await.unwrap_err().message.contains("-wal file"));
-    let copy = lakeglass_core::catalog::sqlite::read_file(&path).unwrap();
+    let copy = lakeglass_core::catalog::sqlite_file::read_file(&path).unwrap();
     assert!(copy.windows(15).any(|text| text == b"only_in_the_log"));
 }
 

@@ -1,0 +1,16 @@
+//! From batches of rows to Parquet files: split, sorted, encoded on all cores, and kept aside until the commit.
+
+mod arrange;
+mod deletes;
+mod encode;
+mod parquet_writer;
+mod sink;
+mod staging;
+mod stored;
+
+pub(super) use arrange::{Arrangement, Split};
+pub use arrange::{Sorter, Sorting};
+pub(super) use deletes::{redate_deletes, write_deletes};
+pub(super) use sink::{Sink, rows_per_file};
+pub(super) use staging::{STAGED, Staging, is_url_safe};
+pub(super) use stored::check_storable;
