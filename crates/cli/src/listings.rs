@@ -1,21 +1,23 @@
-//! `lakeglass tables` and `lakeglass log`.
+//! `lakeglass tables`, `log` and `check`.
 
+use indicatif::{HumanCount, ProgressBar};
 use lakeglass_core::catalog::{Entry, Name};
+use lakeglass_core::check::Report;
 use lakeglass_core::scan::{Plan, Request, Scan};
 use lakeglass_core::value::build_batch;
-use lakeglass_core::{Column, Lake, Result, Snapshot, Type, Value};
+use lakeglass_core::{Column, Error, Lake, Result, Snapshot, Type, Value};
 
 use crate::Reading;
-use crate::output::Output;
-use crate::report::Failure;
+use crate::output::{Format, Output};
+use crate::report::{Failure, counted};
 
 fn text(text: Option<String>) -> Value {
     text.map_or(Value::Null, Value::Text)
 }
 
-fn print(reading: &Reading, columns: &[(&str, Type)], rows: Vec<Vec<Value>>) -> Result<(), Failure> {
+fn print(format: Format, columns: &[(&str, Type)], rows: Vec<Vec<Value>>) -> Result<(), Failure> {
     let columns: Vec<_> = columns.iter().map(|(name, ty)| Column::new(*name, ty.clone())).collect();
-    let mut output = Output::start(reading.format, &columns)?;
+    let mut output = Output::start(format, &columns)?;
     output.write(&build_batch(&columns, &rows)?)?;
     output.finish()
 }
@@ -46,7 +48,7 @@ pub async fn tables(lake: &Lake, reading: &Reading) -> Result<(), Failure> {
         count("bytes"),
         name("comment"),
     ];
-    print(reading, &columns, rows)?;
+    print(reading.format, &columns, rows)?;
     failure.map_or(Ok(()), |error| Err(error.into()))
 }
 
@@ -81,8 +83,34 @@ pub async fn log(lake: &Lake, table: Option<&str>, reading: &Reading) -> Result<
     }
     let name = |name| (name, Type::Varchar);
     print(
-        reading,
+        reading.format,
         &[("version", Type::BIGINT), ("time", Type::TIMESTAMP_TZ), name("author"), name("message"), name("changes")],
         rows,
     )
+}
+
+pub async fn check(lake: &Lake, is_quick: bool, format: Format) -> Result<(), Failure> {
+    let spinner = ProgressBar::new_spinner();
+    let progress = |report: &Report| spinner.set_message(format!("{} files checked", HumanCount(report.files)));
+    let report = lakeglass_core::check::check(lake, !is_quick, &progress).await;
+    spinner.finish_and_clear();
+    let Report { findings, snapshots, tables, files } = report?;
+    let counts =
+        [(snapshots, "snapshot"), (tables, "table"), (files, "data file")].map(|(count, noun)| counted(count, noun));
+    let problems = findings.len() as u64;
+    if problems > 0 || format != Format::Table {
+        let rows = findings.into_iter().map(|finding| [finding.subject, finding.problem].map(Value::Text).into());
+        print(format, &[("subject", Type::Varchar), ("problem", Type::Varchar)], rows.collect()).or_else(
+            |failure| match failure {
+                Failure::OutputClosed => Ok(()),
+                failure => Err(failure),
+            },
+        )?;
+    }
+    if problems == 0 {
+        eprintln!("The lake is sound: {} checked.", counts.join(", "));
+        return Ok(());
+    }
+    let error = Error::damaged(format!("The lake has {}, in {}", counted(problems, "problem"), counts.join(", ")));
+    Err(error.hint("Bring a damaged file back from a backup. Copying a table with CREATE OR REPLACE TABLE t AS FROM t renews its statistics.").into())
 }

@@ -76,6 +76,16 @@ enum Command {
         #[command(flatten)]
         reading: Reading,
     },
+    /// Look for damage: in the catalog, in files that are missing or cut short, and in statistics that the rows belie
+    Check {
+        #[command(flatten)]
+        lake: LakeArguments,
+        /// Read only the files' footers and deletes, and not their rows
+        #[arg(long)]
+        quick: bool,
+        #[arg(long, value_enum, default_value_t = Format::Table)]
+        format: Format,
+    },
     /// Show the lake in a browser: serves the page and the lake's files on this computer only
     Serve {
         #[command(flatten)]
@@ -138,6 +148,7 @@ async fn run(command: Command) -> Result<(), Failure> {
         Command::Log { lake, table, reading } => {
             listings::log(&lake.open().await?.lake, table.as_deref(), &reading).await
         }
+        Command::Check { lake, quick, format } => listings::check(&lake.open().await?.lake, quick, format).await,
         Command::Serve { lake, port, allow_path } => serve::run(lake, port, &allow_path).await,
     }
 }

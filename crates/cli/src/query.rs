@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use futures::StreamExt;
-use indicatif::{HumanBytes, HumanCount, ProgressBar};
+use indicatif::{HumanBytes, ProgressBar};
 use lakeglass_core::Error;
 use lakeglass_sql::{Options, Rows, Session, Statement};
 use lakeglass_store::Transport;
@@ -14,7 +14,7 @@ use crate::attaching::Lakes;
 use crate::committing::{Committing, interruptible};
 use crate::opening::{DataArguments, LakeArguments};
 use crate::output::{Format, Output};
-use crate::report::Failure;
+use crate::report::{Failure, counted};
 use crate::{Reading, shell};
 
 /// A statement that ends sooner shows no progress.
@@ -120,7 +120,7 @@ impl Runner {
         };
         let Rows { columns, mut batches, changed, commits } =
             meter.waiting_for(self.session.run(statement)).await.map_err(in_sql)?;
-        let changed = changed.map(|rows| format!("{} row{}", HumanCount(rows), if rows == 1 { "" } else { "s" }));
+        let changed = changed.map(|rows| counted(rows, "row"));
         for version in &commits {
             eprintln!(
                 "Committed snapshot {version}{}",

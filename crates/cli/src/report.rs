@@ -26,6 +26,11 @@ pub fn catch_panics() {
     std::panic::set_hook(Box::new(|panic| drop(LAST_PANIC.lock().map(|mut last| *last = panic.to_string()))));
 }
 
+/// `1 row`, `2,500 rows`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+}
+
 impl Failure {
     pub fn panicked() -> Self {
         let cause = LAST_PANIC.lock().map(|last| last.clone()).unwrap_or_default();

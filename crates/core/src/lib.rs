@@ -5,6 +5,7 @@
 //! them only through [`write::Host`].
 
 pub mod catalog;
+pub mod check;
 mod error;
 mod lake;
 pub mod location;

@@ -13,6 +13,11 @@ pub trait Database: Send + Sync {
     async fn tables(&self) -> Result<BTreeMap<String, Vec<Column>>>;
 
     async fn query(&self, sql: &str) -> Result<Vec<Row>>;
+
+    /// What the database finds wrong with its own files, if it can be asked.
+    async fn damage(&self) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
 }
 
 #[async_trait]

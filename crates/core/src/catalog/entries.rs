@@ -1,6 +1,6 @@
 //! Schemas, tables and views. Their whole history is small, so it is read once, when the lake opens.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
 use super::columns::{self, ColumnRow};
@@ -357,8 +357,13 @@ impl Catalog {
         self.entries.column_rows(table.id).iter().any(|row| Type::from_catalog(&row.type_name).as_ref() == Some(ty))
     }
 
+    /// The id of every column and field that a table has ever had.
+    pub(crate) fn column_ids(&self, table: &Table) -> BTreeSet<i64> {
+        self.entries.column_rows(table.id).iter().map(|row| row.id).collect()
+    }
+
     pub(crate) fn highest_column_id(&self, table: &Table) -> i64 {
-        self.entries.column_rows(table.id).iter().map(|row| row.id).max().unwrap_or(0)
+        self.column_ids(table).pop_last().unwrap_or(0)
     }
 
     /// Every type that a column or a field has had.

@@ -156,6 +156,10 @@ impl Catalog {
         self.tables.database.query(sql).await
     }
 
+    pub(crate) async fn damage(&self) -> Result<Vec<String>> {
+        self.tables.database.damage().await
+    }
+
     pub fn format_version(&self) -> &str {
         global(&self.options, "version").unwrap_or_default()
     }

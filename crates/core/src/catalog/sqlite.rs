@@ -179,6 +179,12 @@ impl Database for Sqlite {
         Ok(tables)
     }
 
+    async fn damage(&self) -> Result<Vec<String>> {
+        let lines =
+            self.query("PRAGMA integrity_check(20)").await?.into_iter().filter_map(|mut row| row.optional_text());
+        Ok(lines.filter(|line| line != "ok").collect())
+    }
+
     async fn query(&self, sql: &str) -> Result<Vec<Row>> {
         let connection = self.connection()?;
         let mut bytes_left = self.size.load(Ordering::Relaxed).saturating_mul(8).saturating_add(1 << 16);

@@ -10,6 +10,8 @@ pub(crate) struct FileStatistics {
     pub min: Option<String>,
     pub max: Option<String>,
     pub nulls: Option<u64>,
+    /// No use for pruning: DuckDB 1.5 sets it by a file's last row group alone.
+    pub has_nan: Option<bool>,
 }
 
 /// One partition key of one file.
@@ -25,10 +27,13 @@ impl Catalog {
         let is_renamed = self.tables.columns_of("file_column_stats").is_some();
         let source = if is_renamed { "file_column_stats" } else { "file_column_statistics?" };
         let condition = format!("WHERE column_id = {column_id} AND table_id = {}", table.id);
-        let rows = self.tables.select(source, "data_file_id, min_value, max_value, null_count", &condition).await?;
+        let rows = self
+            .tables
+            .select(source, "data_file_id, min_value, max_value, null_count, contains_nan?", &condition)
+            .await?;
         each(rows, |row| {
             let (file, min, max) = (row.integer()?, row.optional_text(), row.optional_text());
-            Ok((file, FileStatistics { min, max, nulls: row.optional_count().unwrap_or(None) }))
+            Ok((file, FileStatistics { min, max, nulls: row.optional_count().unwrap_or(None), has_nan: row.flag() }))
         })
     }
 

@@ -106,7 +106,6 @@ impl History {
             max: known.max.as_deref().and_then(|text| self.bound(text, ty, Ordering::Greater)),
             may_be_null: condition.may_be_null(known.nulls, known.min.is_some()),
             may_have_value: known.nulls != Some(file.rows) || known.min.is_some(),
-            // The catalog's `contains_nan` is no use: DuckDB 1.5 sets it by a file's last row group alone.
             may_be_nan: true,
         }
     }

@@ -80,6 +80,26 @@ impl Column {
         }
     }
 
+    /// Visits what a value gives each of this column's leaves. Where it gives one nothing, that is NULL, as in Parquet.
+    pub(crate) fn each_leaf(&self, value: &Value, visit: &mut dyn FnMut(&Column, &Value)) {
+        match (&self.ty, value) {
+            (Type::Struct(fields), Value::Struct(values)) => {
+                fields.iter().zip(values).for_each(|(field, value)| field.each_leaf(value, visit));
+            }
+            (Type::List(element), Value::List(items)) if !items.is_empty() => {
+                items.iter().for_each(|item| element.each_leaf(item, visit));
+            }
+            (Type::Map(keys, values), Value::Map(entries)) if !entries.is_empty() => {
+                for (key, value) in entries {
+                    keys.each_leaf(key, visit);
+                    values.each_leaf(value, visit);
+                }
+            }
+            (ty, _) if ty.is_nested() => self.leaves().into_iter().for_each(|leaf| visit(leaf, &Value::Null)),
+            _ => visit(self, value),
+        }
+    }
+
     /// The value of this column in a row that was written with other columns.
     pub(crate) fn value_among(&self, values: &[Value], columns: &[Column]) -> Result<Value> {
         let is_same =

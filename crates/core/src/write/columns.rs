@@ -8,7 +8,6 @@ use futures::TryStreamExt;
 use super::Writer;
 use super::definitions::check_name;
 use super::record::{Edit, TableEdit};
-use super::statistics::each_leaf;
 use crate::catalog::{MAX_FIELDS, Table};
 use crate::scan::{Plan, Request, Scan};
 use crate::value::MAX_NESTING;
@@ -170,7 +169,7 @@ fn doubtful_fields<'a>(column: &Column, after: &'a HashMap<i64, Column>) -> Resu
 
 fn check_exact(column: &Column, value: &Value, doubtful: &HashMap<i64, &Type>) -> Result<()> {
     let mut outcome = Ok(());
-    each_leaf(column, value, &mut |leaf, value| {
+    column.each_leaf(value, &mut |leaf, value| {
         if let Some(ty) = doubtful.get(&leaf.id)
             && !value.convert(&leaf.ty, ty).and_then(|new| new.convert(ty, &leaf.ty)).is_ok_and(|back| back == *value)
         {

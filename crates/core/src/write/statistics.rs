@@ -167,26 +167,6 @@ pub(super) fn include_all(all: &mut Vec<Statistics>, more: impl IntoIterator<Ite
     }
 }
 
-/// Visits what a value gives each of a column's leaves. Where it gives one nothing, that is NULL, as in Parquet.
-pub(super) fn each_leaf(column: &Column, value: &Value, visit: &mut dyn FnMut(&Column, &Value)) {
-    match (&column.ty, value) {
-        (Type::Struct(fields), Value::Struct(values)) => {
-            fields.iter().zip(values).for_each(|(field, value)| each_leaf(field, value, visit));
-        }
-        (Type::List(element), Value::List(items)) if !items.is_empty() => {
-            items.iter().for_each(|item| each_leaf(element, item, visit));
-        }
-        (Type::Map(keys, values), Value::Map(entries)) if !entries.is_empty() => {
-            for (key, value) in entries {
-                each_leaf(keys, key, visit);
-                each_leaf(values, value, visit);
-            }
-        }
-        (ty, _) if ty.is_nested() => column.leaves().into_iter().for_each(|leaf| visit(leaf, &Value::Null)),
-        _ => visit(column, value),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

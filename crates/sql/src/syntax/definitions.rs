@@ -57,7 +57,8 @@ pub(super) fn create(text: &str, tokens: &[TokenWithSpan]) -> Result<(Path, Chan
             query(body).map(|_| Change::CreateView { existing, names, text })?
         }
         _ => {
-            return invalid("Syntax error: AS and a query go with a table or a view").map_err(|error| path.blame(error));
+            return invalid("Syntax error: AS and a query go with a table or a view")
+                .map_err(|error| path.blame(error));
         }
     };
     Ok((path, change))

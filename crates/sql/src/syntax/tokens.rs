@@ -1,11 +1,13 @@
 //! Respells the few pieces of DuckDB's grammar that sqlparser has no hook for as ones that it reads.
 
+use std::borrow::Cow;
+
 use datafusion::sql::sqlparser::keywords::Keyword::{
     ALL, AS, BY, DISTINCT, EXCEPT, FROM, INTERSECT, JOIN, NAME, SELECT, UNION, VALUES, WITH,
 };
 use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan};
 
-use super::is_keyword;
+use super::{is_keyword, is_word};
 
 // Names of functions that nobody types without meaning to.
 pub(crate) const AT_VERSION: &str = "at version";
@@ -14,11 +16,15 @@ pub(crate) const DESCRIBE: &str = "describe query";
 pub(crate) const SUMMARIZE: &str = "summarize query";
 pub(crate) const SHOW_TABLES: &str = "show tables";
 
+/// The fields of the struct that `MAP(key, value)` is read as.
+pub(super) const MAP_FIELDS: [&str; 2] = ["map's key", "map's value"];
+
 pub(super) fn respell(tokens: &[TokenWithSpan]) -> Vec<TokenWithSpan> {
     let mut out: Vec<TokenWithSpan> = Vec::with_capacity(tokens.len());
     // For each open bracket, how many more to close with it.
     let mut unclosed = vec![0];
-    let mut rest = tokens;
+    let tokens = with_map_types(tokens);
+    let mut rest = &tokens[..];
     while let Some(first) = rest.first() {
         let (taken, mut respelled) = replacement(&out, rest).unwrap_or_else(|| (1, vec![first.token.clone()]));
         let opened = |tokens: &mut dyn Iterator<Item = &Token>| {
@@ -85,6 +91,40 @@ fn replacement(before: &[TokenWithSpan], rest: &[TokenWithSpan]) -> Option<(usiz
         _ if word(0, "as") && word(1, "not") && word(2, "materialized") => (3, vec![keyword("AS")]),
         _ => return None,
     })
+}
+
+/// Makes a struct of each MAP that is a type, and not a call.
+fn with_map_types(tokens: &[TokenWithSpan]) -> Cow<'_, [TokenWithSpan]> {
+    let is = |at: usize, word: &str| tokens.get(at).is_some_and(|token| is_word(&token.token, word));
+    if !(0..tokens.len()).any(|at| is(at, "map")) {
+        return tokens.into();
+    }
+    let defines_columns = is(0, "create") || is(0, "alter");
+    // For each open bracket: whether it holds types, and whether it is a map's.
+    let (mut brackets, mut out) = (Vec::<(bool, bool)>::new(), Vec::<TokenWithSpan>::new());
+    for (at, token) in tokens.iter().enumerate() {
+        let field = |name: &str| TokenWithSpan::new(Token::make_word(name, Some('"')), token.span);
+        out.push(token.clone());
+        match token.token {
+            Token::LParen if at >= 2 && (is(at - 1, "map") || is(at - 1, "struct")) => {
+                let follows_name =
+                    matches!(tokens[at - 2].token, Token::Word(_)) && !is(at - 2, "table") && !is(at - 2, "exists");
+                let is_type = brackets.last().is_some_and(|bracket| bracket.0)
+                    || tokens[at - 2].token == Token::DoubleColon
+                    || (follows_name && (defines_columns || (is(at - 2, "as") && !brackets.is_empty())));
+                brackets.push((is_type, is_type && is(at - 1, "map")));
+                if let ([.., name, _], Some((_, true))) = (&mut out[..], brackets.last()) {
+                    name.token = Token::make_keyword("STRUCT");
+                    out.push(field(MAP_FIELDS[0]));
+                }
+            }
+            Token::LParen => brackets.push((false, false)),
+            Token::RParen => _ = brackets.pop(),
+            Token::Comma if brackets.last().is_some_and(|bracket| bracket.1) => out.push(field(MAP_FIELDS[1])),
+            _ => {}
+        }
+    }
+    out.into()
 }
 
 /// Puts `SELECT *` before each FROM that begins a query with no SELECT of its own.

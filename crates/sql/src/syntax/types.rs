@@ -3,6 +3,7 @@
 use lakeglass_core::{Column, Type};
 
 use super::ast::{ArrayElemTypeDef, DataType};
+use super::tokens::MAP_FIELDS;
 use crate::error::{Result, invalid, unsupported};
 
 /// Each type's own name, and its other names.
@@ -40,14 +41,13 @@ pub(crate) fn resolve(data_type: &DataType) -> Result<Type> {
             let name = |field: &super::ast::StructField| {
                 field.field_name.as_ref().map_or_else(String::new, |name| name.value.clone())
             };
-            Type::Struct(
-                fields
-                    .iter()
-                    .map(|field| Ok(Column::new(name(field), resolve(&field.field_type)?)))
-                    .collect::<Result<_>>()?,
-            )
+            let fields = fields.iter().map(|field| Ok(Column::new(name(field), resolve(&field.field_type)?)));
+            match &fields.collect::<Result<Vec<_>>>()?[..] {
+                [key, value] if [&key.name, &value.name] == MAP_FIELDS => Type::map(key.ty.clone(), value.ty.clone()),
+                [first, ..] if first.name == MAP_FIELDS[0] => return invalid("Write MAP(key type, value type)"),
+                fields => Type::Struct(fields.to_vec()),
+            }
         }
-        (DataType::Map(key, value, _), _) => Type::map(resolve(key)?, resolve(value)?),
         _ if ["decimal", "numeric", "dec"].contains(&name) => {
             let ty = match sizes[..] {
                 [] => Type::decimal(18, 3),

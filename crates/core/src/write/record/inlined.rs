@@ -4,7 +4,7 @@ use super::totals::Growth;
 use super::{NewRow, Recorder, listed};
 use crate::catalog::{Cell, Table, cells, damaged, quoted, stored_value};
 use crate::write::inlining::{cells_of, has_store, stored_type};
-use crate::write::statistics::{Statistics, each_leaf, include_all};
+use crate::write::statistics::{Statistics, include_all};
 use crate::{Column, Error, Result};
 
 impl Recorder {
@@ -47,9 +47,8 @@ impl Recorder {
     pub(super) async fn inline(&mut self, table: &Table, rows: &[NewRow]) -> Result<()> {
         let mut statistics = Vec::new();
         for (value, column) in rows.iter().flat_map(|row| row.values.iter().zip(&table.columns)) {
-            each_leaf(column, value, &mut |leaf, value| {
-                include_all(&mut statistics, [Statistics::of_value(leaf, value)])
-            });
+            column
+                .each_leaf(value, &mut |leaf, value| include_all(&mut statistics, [Statistics::of_value(leaf, value)]));
         }
         let new_row_ids = rows.iter().filter(|row| row.row_id.is_none()).count() as u64;
         let mut row_ids =
