@@ -9,6 +9,9 @@ use crate::prune::{Condition, Predicate, Test};
 use crate::scan::{Pager, Plan, Request, Scan, integers, virtual_columns};
 use crate::{Column, Lake, Result, Type};
 
+/// DuckDB leaves ids from here up, again and again, on rows that one transaction both inserted and updated.
+const PROVISIONAL_IDS: i64 = 10i64.pow(18);
+
 pub(super) async fn check(lake: &Lake, table: Table, reads_rows: bool) -> Result<Vec<String>> {
     if !reads_rows {
         return Ok(Vec::new());
@@ -73,7 +76,9 @@ async fn row_ids(lake: &Lake, table: &Table) -> Result<Vec<String>> {
     let mut batches = Scan::new(lake, Plan::new(lake.catalog(), request).await?).batches();
     let mut seen = RoaringTreemap::new();
     while let Some(batch) = batches.try_next().await? {
-        if let Some(id) = integers(batch.column(0))?.iter().find(|id| !seen.insert(**id as u64)) {
+        if let Some(id) =
+            integers(batch.column(0))?.iter().find(|id| **id < PROVISIONAL_IDS && !seen.insert(**id as u64))
+        {
             return Ok(vec![format!("two rows have the row id {id}")]);
         }
     }

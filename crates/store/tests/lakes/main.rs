@@ -6,6 +6,7 @@ mod damage;
 mod fixtures;
 mod hosts;
 mod pruning;
+mod writing;
 
 use std::path::PathBuf;
 use std::sync::Arc;

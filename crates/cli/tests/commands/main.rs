@@ -1,5 +1,7 @@
 //! The commands, run as a user runs them. `tests/interop` holds their answers against DuckDB's.
 
+mod writing;
+
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -14,14 +16,18 @@ fn command(arguments: &[&str]) -> Command {
     command
 }
 
-/// What a command printed to stdout, or if it failed, to stderr.
 fn run(arguments: &[&str]) -> Result<String, String> {
-    let output = command(arguments).output().unwrap();
+    outcome(&mut command(arguments))
+}
+
+/// What a command printed to stdout, or if it failed, to stderr.
+fn outcome(command: &mut Command) -> Result<String, String> {
+    let output = command.output().unwrap();
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
     match output.status.code() {
         Some(0) => Ok(text(&output.stdout)),
         Some(1 | 2) => Err(text(&output.stderr)),
-        _ => panic!("{arguments:?} died: {}", text(&output.stderr)),
+        _ => panic!("{command:?} died: {}", text(&output.stderr)),
     }
 }
 
@@ -156,7 +162,7 @@ fn a_failure_names_its_cause_and_the_way_out() {
         (TRIPS, "FROM trips AT (VERSION => 9)", "no snapshot 9", "from 0"),
         (TRIPS, "FROM trips AT (VERSION => 0)", "no table main.trips", "from snapshot 1"),
         (TRIPS, "FROM trps", "no table main.trps", "main.trips?"),
-        (TRIPS, "DELETE FROM trips", "only reads", "DuckDB"),
+        (TRIPS, "INSERT INTO trips VALUES (1)", "1 values were given for 4 columns", "BY NAME"),
     ] {
         let error = sql(lake, query, "csv").unwrap_err();
         let (message, hint) = error.split_once("hint: ").unwrap();
