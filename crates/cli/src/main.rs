@@ -3,6 +3,7 @@
 mod attaching;
 mod committing;
 mod creating;
+mod files;
 mod listings;
 mod opening;
 mod output;

@@ -1,6 +1,7 @@
 //! `lakeglass sql`.
 
 use std::io::IsTerminal;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use clap::Args;
@@ -12,6 +13,7 @@ use lakeglass_store::Transport;
 
 use crate::attaching::Lakes;
 use crate::committing::{Committing, interruptible};
+use crate::files::UserFiles;
 use crate::opening::{DataArguments, LakeArguments};
 use crate::output::{Format, Output};
 use crate::report::{Failure, counted};
@@ -87,7 +89,8 @@ impl Runner {
             None => lakes.stand_in().await?,
         };
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
-        let options = Options { threads, memory_bytes: memory.saturating_mul(1 << 20), between_batches: None };
+        let files = Some(Arc::new(UserFiles::new(lakes.transport.clone())) as _);
+        let options = Options { threads, memory_bytes: memory.saturating_mul(1 << 20), between_batches: None, files };
         let (transport, note) = (lakes.transport.clone(), lakes.note.clone());
         let session = Session::with_access(access, options, Some(Box::new(lakes)), note);
         Ok(Self { session, transport, format: reading.format, shows_stats: stats })

@@ -121,6 +121,11 @@ impl Roots {
         }
     }
 
+    /// Whether the catalog is a local file.
+    pub fn is_local(&self) -> bool {
+        self.catalog_folder.starts_with("file://")
+    }
+
     pub fn recorded(&self) -> &str {
         &self.recorded
     }

@@ -28,9 +28,10 @@ pub(crate) struct DataFiles {
 }
 
 /// A data file that was found.
+#[derive(Clone)]
 pub(crate) struct Found {
-    store: Arc<dyn ObjectStore>,
-    path: Path,
+    pub store: Arc<dyn ObjectStore>,
+    pub path: Path,
     pub size: u64,
     pub name: String,
 }

@@ -16,5 +16,7 @@ mod typed;
 pub use changes::sorter;
 pub use error::SqlError;
 pub use session::{Access, Attacher, Options, Pause, Rows, Session};
+pub use sources::Files;
+pub use syntax::types::named as parse_type;
 pub use syntax::statement::Attachment;
 pub use syntax::{Statement, is_complete, parse};

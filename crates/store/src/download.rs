@@ -79,6 +79,28 @@ impl Transport {
         }
     }
 
+    /// The size of a file that no catalog lists.
+    pub async fn size_of(&self, url: &str) -> Result<u64> {
+        let (transport, url) = (self.clone(), url.to_owned());
+        platform::spawn(async move {
+            if !url.starts_with("http") {
+                return Ok(platform::open_local(&url).await?.0);
+            }
+            transport.count(1, 0);
+            let asking = pin!(transport.shared.client.get(&url, Some("bytes=0-0"), true));
+            let said = match select(asking, pin!(platform::sleep(STALL))).await {
+                Either::Left((Ok(reply), _)) if reply.status() == 206 => reply.header("content-range"),
+                _ => None,
+            };
+            match said.and_then(|range| range.rsplit('/').next()?.parse().ok()) {
+                Some(size) => Ok(size),
+                // That names what is wrong, if anything is.
+                None => Ok(transport.get(&url, None).await?.0.bytes.len() as u64),
+            }
+        })
+        .await
+    }
+
     async fn read_local(&self, url: &str, wanted: Option<Wanted>) -> Result<Delivery> {
         let (size, file) = platform::open_local(url).await?;
         let range = match wanted {

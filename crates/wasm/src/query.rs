@@ -41,8 +41,12 @@ impl OpenLake {
     pub async fn sql(&self, text: &str, at: i64, limit: u64, report: &dyn Fn(&Page)) -> Result<Page, Failure> {
         self.query.0.take();
         let (lake, transport) = self.metered();
-        let options =
-            Options { threads: 1, memory_bytes: WORKING_BYTES, between_batches: Some(Arc::new(|| pause().boxed())) };
+        let options = Options {
+            threads: 1,
+            memory_bytes: WORKING_BYTES,
+            between_batches: Some(Arc::new(|| pause().boxed())),
+            files: None,
+        };
         let query = Rc::new(Query {
             session: Session::new(lake.clone(), At::Version(at), options),
             lake,

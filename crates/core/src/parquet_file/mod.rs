@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_schema::{DataType, Field, FieldRef, Fields, TimeUnit};
+use bytes::Bytes;
 use parquet::arrow::{PARQUET_FIELD_ID_META_KEY, parquet_to_arrow_schema};
 use parquet::basic::{ConvertedType, Type as Physical};
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
@@ -24,7 +25,7 @@ use crate::{Error, Result};
 const MAX_FOOTER_BYTES: u64 = 128 << 20;
 /// The footer's length and the closing magic.
 const TAIL_BYTES: u64 = 8;
-const FOOTER_GUESS: u64 = 64 << 10;
+pub(crate) const FOOTER_GUESS: u64 = 64 << 10;
 
 pub(crate) struct ParquetFile {
     pub found: Found,
@@ -46,6 +47,11 @@ impl ParquetFile {
         let known_tail = file.footer_size.map_or(FOOTER_GUESS, |size| size.min(MAX_FOOTER_BYTES) + TAIL_BYTES);
         let start = if whole { 0 } else { file.size.saturating_sub(known_tail) };
         let (found, tail) = files.find(file, start..file.size).await?;
+        Self::with_tail(found, file, start, tail).await
+    }
+
+    /// `tail` is the file from `start` on, which may not hold all of the footer.
+    pub async fn with_tail(found: Found, file: &StoredFile, start: u64, tail: Bytes) -> Result<Self> {
         let footer = async {
             let length = match tail.last_chunk() {
                 Some(&[a, b, c, d, b'P', b'A', b'R', b'1']) => u64::from(u32::from_le_bytes([a, b, c, d])),

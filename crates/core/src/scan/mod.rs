@@ -6,6 +6,7 @@ mod conform;
 mod deletes;
 mod file;
 mod layout;
+mod loose;
 mod pager;
 mod plan;
 mod puffin;
@@ -19,6 +20,7 @@ use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 
 pub(crate) use deletes::{Timeline, integers};
+pub use loose::{Group, LooseFile, LooseParquet};
 pub use pager::Pager;
 pub use plan::{
     ADDRESS, Plan, PlannedFile, ROW_ID, Request, Rows, SNAPSHOT_ID, SkippedFile, address_column, virtual_columns,

@@ -8,6 +8,7 @@ pub const MICROS_PER_DAY: i64 = 86_400_000_000;
 pub const NANOS_PER_SECOND: i128 = 1_000_000_000;
 pub const NANOS_PER_DAY: i128 = 86_400 * NANOS_PER_SECOND;
 
+pub(super) const MONTHS: &str = "january february march april may june july august september october november december";
 const DAYS_PER_ERA: i64 = 146_097;
 /// From 1 March of the year 0, which puts each leap day at the end of its year.
 const DAYS_TO_1970: i64 = 719_468;
@@ -33,6 +34,13 @@ pub fn civil_from_days(days: i64) -> (i64, i64, i64) {
 
 pub fn days_in_month(year: i64, month: i64) -> i64 {
     days_from_civil(year, month + 1, 1) - days_from_civil(year, month, 1)
+}
+
+/// The number of a month, from its English name or the first three or more letters of that.
+pub fn month_named(word: &str) -> Option<i64> {
+    let is_meant =
+        |name: &str| word.len() >= 3 && name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+    MONTHS.split(' ').position(is_meant).map(|at| at as i64 + 1)
 }
 
 /// An interval as it compares: whole days are carried from its time, and months of 30 from its days.

@@ -11,6 +11,7 @@ mod json;
 mod nested;
 mod number;
 mod parse;
+mod time_format;
 mod types;
 pub(crate) mod variant;
 
@@ -19,6 +20,7 @@ use std::cmp::Ordering;
 pub use arrays::{batch, build_array, build_batch, repeat_value};
 pub(crate) use arrays::{map_array, with_integers};
 pub use arrow_buffer::i256;
+pub use time_format::TimeFormat;
 pub use types::{Column, MAX_NESTING, Type, quote_name};
 
 /// A value, which means something only together with its [`Type`].

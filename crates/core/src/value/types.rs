@@ -169,6 +169,18 @@ impl Type {
         wanted(self) || self.children().iter().any(|child| child.ty.holds(wanted))
     }
 
+    /// The same nesting around other scalar types, and with no ids.
+    pub fn with_leaves(&self, leaf: &impl Fn(&Self) -> Self) -> Self {
+        match self {
+            Self::List(element) => Self::list(element.ty.with_leaves(leaf)),
+            Self::Map(key, value) => Self::map(key.ty.with_leaves(leaf), value.ty.with_leaves(leaf)),
+            Self::Struct(fields) => {
+                Self::Struct(fields.iter().map(|field| Column::new(&field.name, field.ty.with_leaves(leaf))).collect())
+            }
+            _ => leaf(self),
+        }
+    }
+
     pub fn children(&self) -> Vec<&Column> {
         match self {
             Self::List(element) => vec![element],

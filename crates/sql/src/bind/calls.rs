@@ -76,8 +76,9 @@ impl<'a> Binder<'a> {
             self.macro_call(&parts, &arguments, false)?.filter(|_| receiver.is_none())
         {
             self.spend(definition.sql.len())?;
-            let body = syntax::parse_expression(&definition.sql)
-                .and_then(|body| self.with_parameters(parameters, |binder| binder.expression(&body)));
+            let body = syntax::parse_expression(&definition.sql).and_then(|body| {
+                self.with_parameters(parameters, |binder| binder.stored(|binder| binder.expression(&body)))
+            });
             return body.map_err(|error| error.within(format_args!("macro {name}")));
         }
         // DuckDB prints some of its own functions as `main.f`. Any other prefix is a column to call it on.

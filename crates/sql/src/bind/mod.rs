@@ -6,6 +6,7 @@
 mod calls;
 mod correlation;
 mod expression;
+mod files;
 mod from;
 mod grouping;
 mod modify;
@@ -38,6 +39,7 @@ pub(crate) use writes::BoundRows;
 
 use crate::error::Result;
 use crate::session::{Context, Scope};
+use crate::sources::FileRequest;
 use crate::syntax::ast;
 use crate::typed::{Typed, as_column, balanced};
 
@@ -55,11 +57,14 @@ pub(crate) struct BoundQuery {
 /// A snapshot of the lake at this position in the scope.
 pub(crate) type Moment = (usize, At);
 pub(crate) type Snapshots = HashMap<Moment, lakeglass_core::Result<Snapshot>>;
+pub(crate) type Surveys = [(FileRequest, lakeglass_core::Result<lakeglass_import::Reader>)];
 
 pub(crate) enum Outcome<T> {
     Done(Result<T>),
     /// Bind again once this snapshot has been looked up.
     Needs(Moment),
+    /// Bind again once these files have been surveyed.
+    NeedsFiles(Box<FileRequest>),
 }
 
 /// Rows, and the names that reach into them.
@@ -83,6 +88,10 @@ pub(crate) struct Binder<'a> {
     scope: &'a Scope,
     snapshots: &'a Snapshots,
     missing_snapshot: Option<Moment>,
+    surveys: &'a Surveys,
+    missing_survey: Option<FileRequest>,
+    /// Whether what is bound comes from a lake on the web, and not from the user.
+    is_foreign: bool,
     /// Whether what is bound will be stored, so that a value which would lose something must be refused.
     is_writing: bool,
     /// The statement's one moment, in microseconds since 1970.
@@ -103,6 +112,7 @@ impl<'a> Binder<'a> {
     pub fn bind<T>(
         scope: &'a Scope,
         snapshots: &'a Snapshots,
+        surveys: &'a Surveys,
         bind: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Outcome<T> {
         let (lake, schema) = (scope.current, scope.schema.clone());
@@ -110,6 +120,9 @@ impl<'a> Binder<'a> {
             scope,
             snapshots,
             missing_snapshot: None,
+            surveys,
+            missing_survey: None,
+            is_foreign: false,
             is_writing: false,
             now: scope.now,
             env: Environment { lake, at: scope.lakes[lake].at, schema, ctes: Vec::new(), frames: Vec::new() },
@@ -123,6 +136,9 @@ impl<'a> Binder<'a> {
             depends_on_order: false,
         };
         let bound = bind(&mut binder);
+        if let Some(request) = binder.missing_survey {
+            return Outcome::NeedsFiles(request.into());
+        }
         binder.missing_snapshot.map_or(Outcome::Done(bound), Outcome::Needs)
     }
 

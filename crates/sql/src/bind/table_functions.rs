@@ -44,6 +44,9 @@ impl Binder<'_> {
             };
             return self.source(&name, Listing::Given { columns, rows });
         }
+        if let Some(format) = super::files::format_read_by(&name) {
+            return self.read_function(&name, format, arguments);
+        }
         let mut arguments = self.constant_arguments(arguments)?;
         if let Some((definition, parameters)) = self.macro_call(parts, &arguments, true)? {
             let env = Environment {
@@ -52,7 +55,7 @@ impl Binder<'_> {
                 ..self.env.clone()
             };
             let rows = syntax::parse_query(&definition.sql)
-                .and_then(|query| self.within(env, |binder| binder.query(&query, Role::Table)));
+                .and_then(|query| self.within(env, |binder| binder.stored(|binder| binder.query(&query, Role::Table))));
             return self
                 .aliased(rows.map_err(|error| error.within(format_args!("macro {name}")))?, Some(&alias(&name, &[])));
         }

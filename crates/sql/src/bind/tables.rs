@@ -54,7 +54,10 @@ impl Binder<'_> {
         self.in_lake(lake, |binder| {
             let at = at.unwrap_or(binder.env.at);
             let snapshot = binder.snapshot(at)?;
-            let entry = binder.entry(parts, &snapshot)?;
+            let entry = match binder.entry(parts, &snapshot) {
+                Err(error) if hints.is_empty() => return binder.named_file(parts).unwrap_or(Err(error)),
+                entry => entry?,
+            };
             let rows = match &entry.view {
                 Some(view) => binder
                     .view(&entry.name, view, at)
@@ -120,7 +123,7 @@ impl Binder<'_> {
         let query = syntax::parse_query(&view.sql.replace(OWN_LAKE, &quote_name(&self.context().name)))?;
         let env =
             Environment { lake: self.env.lake, at, schema: name.schema.clone(), ctes: Vec::new(), frames: Vec::new() };
-        let rows = self.within(env, |binder| binder.query(&query, Role::Table))?;
+        let rows = self.within(env, |binder| binder.stored(|binder| binder.query(&query, Role::Table)))?;
         self.aliased(rows, Some(&alias(&name.name, &view.column_aliases)))
     }
 

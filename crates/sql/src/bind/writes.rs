@@ -15,7 +15,7 @@ use crate::sources::Listing;
 use crate::syntax::ast::{self, SetExpr};
 use crate::syntax::parse_expression;
 use crate::syntax::statement::{Insert, Matching};
-use crate::typed::{Leniency, Nulls, Typed, by_rows, with_leaves};
+use crate::typed::{Leniency, Nulls, Typed, by_rows};
 
 /// Rows with a table's columns.
 pub(crate) enum BoundRows {
@@ -200,7 +200,7 @@ impl Binder<'_> {
         let names = names.iter().chain(columns.iter().skip(names.len()).map(|column| &column.name));
         let names = lakeglass_core::distinct_names(names.map(String::as_str));
         let values =
-            columns.into_iter().map(|column| column.value.clone().cast(&with_leaves(&column.value.ty, &stored)));
+            columns.into_iter().map(|column| column.value.clone().cast(&column.value.ty.with_leaves(&stored)));
         self.output(plan, names.into_iter().zip(values.collect::<Result<Vec<_>>>()?).collect())
     }
 

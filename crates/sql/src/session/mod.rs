@@ -33,6 +33,8 @@ pub struct Options {
     pub memory_bytes: usize,
     /// Awaited before each batch of input, so that a single thread can attend to other things.
     pub between_batches: Option<Pause>,
+    /// Without it, SQL reaches nothing but its lakes.
+    pub files: Option<Arc<dyn crate::Files>>,
 }
 
 pub struct Session {

@@ -126,19 +126,21 @@ impl Scope {
         scope
     }
 
-    /// Binding is not asynchronous, so it starts again each time that it meets a snapshot it has not been given.
+    /// Binding is not asynchronous, so it starts again each time that it meets a snapshot or files it has not been given.
     pub async fn bind<T>(&self, bind: impl Fn(&mut Binder) -> Result<T>) -> Result<T> {
         let mut snapshots = Snapshots::new();
         for (at, context) in self.lakes.iter().enumerate().filter(|(_, context)| context.latest.is_none()) {
             snapshots.insert((at, context.at), Ok(context.lake.catalog().snapshot(context.at).await?));
         }
+        let mut surveys = Vec::new();
         loop {
-            match Binder::bind(self, &snapshots, &bind) {
+            match Binder::bind(self, &snapshots, &surveys, &bind) {
                 Outcome::Done(bound) => return bound,
                 Outcome::Needs((lake, at)) => {
-                    snapshots.insert((lake, at), self.lakes[lake].lake.catalog().snapshot(at).await)
+                    snapshots.insert((lake, at), self.lakes[lake].lake.catalog().snapshot(at).await);
                 }
-            };
+                Outcome::NeedsFiles(request) => surveys.push(((*request).clone(), request.open(&self.lakes[0]).await)),
+            }
         }
     }
 

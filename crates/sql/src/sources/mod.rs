@@ -1,5 +1,7 @@
-//! Where a query's rows come from: a table of the lake, a listing from its catalog, or a range of numbers.
+//! Where a query's rows come from: a table of the lake, a listing from its catalog, other files, or a range of numbers.
 
+mod decode;
+mod files;
 mod listings;
 mod pushdown;
 mod table;
@@ -23,6 +25,9 @@ use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{
     DisplayAs, DisplayFormatType, ExecutionPlan, Partitioning, PlanProperties, StatisticsArgs,
 };
+use decode::decode;
+pub(crate) use files::FileRequest;
+pub use files::Files;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use lakeglass_core::{Column, Result};

@@ -30,6 +30,12 @@ const SYNONYMS: [(&str, &[&str]); 20] = [
     ("UUID", &["guid"]),
 ];
 
+/// The type that a text such as `DECIMAL(9, 2)` names.
+pub fn named(text: &str) -> Result<Type> {
+    let parsed = super::tokenize(text).and_then(|tokens| super::parse_all(&tokens, super::Parser::parse_data_type));
+    resolve(&parsed.or_else(|_| invalid(format!("'{text}' is not a type")))?)
+}
+
 pub(crate) fn resolve(data_type: &DataType) -> Result<Type> {
     let spelled = data_type.to_string().to_lowercase().replace('"', "");
     let (name, sizes) = spelled.strip_suffix(')').and_then(|spelled| spelled.split_once('(')).unwrap_or((&spelled, ""));

@@ -2,7 +2,7 @@
 
 use datafusion::logical_expr::{cast, try_cast};
 use lakeglass_core::value::calendar::NANOS_PER_DAY;
-use lakeglass_core::{Column, Error, Type, Value};
+use lakeglass_core::{Error, Type, Value};
 
 use super::coercion::digits;
 use super::{Nulls, Typed, by_rows, by_ticks};
@@ -19,7 +19,7 @@ impl Typed {
         use Type::*;
         let from = self.ty.clone();
         // Ids matter only to the core. Here, fields match by name.
-        let (source, target) = (with_leaves(&from, &Type::clone), with_leaves(to, &Type::clone));
+        let (source, target) = (from.with_leaves(&Type::clone), to.with_leaves(&Type::clone));
         if source == target || (from == Json && *to == Varchar) || (from == Uuid && *to == Varchar) {
             return Ok(Self::new(self.expr, to.clone()));
         }
@@ -68,23 +68,11 @@ impl Typed {
     }
 }
 
-/// The same shape, with other types for whatever is not nested, and no ids.
-pub(crate) fn with_leaves(ty: &Type, leaf: &impl Fn(&Type) -> Type) -> Type {
-    match ty {
-        Type::List(element) => Type::list(with_leaves(&element.ty, leaf)),
-        Type::Map(key, value) => Type::map(with_leaves(&key.ty, leaf), with_leaves(&value.ty, leaf)),
-        Type::Struct(fields) => {
-            Type::Struct(fields.iter().map(|field| Column::new(&field.name, with_leaves(&field.ty, leaf))).collect())
-        }
-        _ => leaf(ty),
-    }
-}
-
 /// DuckDB has no column of bare NULLs, at any depth.
 pub(crate) fn as_column(ty: &Type) -> Type {
     let has_null = ty.holds(&|ty| *ty == Type::Null);
     let integer_for_null = |leaf: &Type| if *leaf == Type::Null { Type::INTEGER } else { leaf.clone() };
-    if has_null { with_leaves(ty, &integer_for_null) } else { ty.clone() }
+    if has_null { ty.with_leaves(&integer_for_null) } else { ty.clone() }
 }
 
 /// The core's conversions, and those to and from JSON.

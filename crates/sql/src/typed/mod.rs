@@ -11,7 +11,7 @@ mod reading;
 use std::sync::Arc;
 
 pub(crate) use arithmetic::Arithmetic;
-pub(crate) use cast::{as_column, with_leaves};
+pub(crate) use cast::as_column;
 pub(crate) use coercion::{Leniency, common_type, unify};
 pub(crate) use compare::{CANONICAL, comparable, holds_for, like};
 use datafusion::common::{DFSchema, ScalarValue};

@@ -93,7 +93,7 @@ const DIGITS_OF_A_DOUBLE: u8 = 15;
 
 /// The type as which a value is written.
 pub(crate) fn as_written(ty: &Type) -> Type {
-    crate::typed::with_leaves(ty, &|leaf| match leaf {
+    ty.with_leaves(&|leaf| match leaf {
         Type::Decimal { precision: ..=DIGITS_OF_A_DOUBLE, .. } => Type::Float64,
         _ => leaf.clone(),
     })
