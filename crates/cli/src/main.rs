@@ -4,6 +4,7 @@ mod attaching;
 mod committing;
 mod creating;
 mod files;
+mod import;
 mod listings;
 mod opening;
 mod output;
@@ -50,6 +51,8 @@ enum Command {
     },
     /// Run SQL, in DuckDB's dialect: queries, and statements that commit
     Sql(query::SqlArguments),
+    /// Add the rows of CSV, TSV, JSON or Parquet files to a table, which is created if need be
+    Import(import::ImportArguments),
     /// Make a table what it was at an earlier snapshot, in a new one
     Restore {
         #[command(flatten)]
@@ -139,6 +142,7 @@ async fn run(command: Command) -> Result<(), Failure> {
             creating::init(&lake, data_path.as_deref(), &committing.note()).await
         }
         Command::Sql(arguments) => query::run(arguments).await,
+        Command::Import(arguments) => import::run(arguments).await,
         Command::Restore { lake, table, at, committing } => committing::restore(&lake, &table, at, &committing).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -71,7 +71,8 @@ impl Job {
 
     /// Counts bytes that were surveyed and are not their file's last, and says whether to go on.
     pub fn surveys_on(&self, bytes: usize) -> bool {
-        self.surveyed_bytes.fetch_add(bytes as u64, Ordering::Relaxed) + (bytes as u64) < SAMPLE_BYTES || self.surveys_more()
+        self.surveyed_bytes.fetch_add(bytes as u64, Ordering::Relaxed) + (bytes as u64) < SAMPLE_BYTES
+            || self.surveys_more()
     }
 
     /// Says whether to survey past the sample, and remembers if not.
@@ -88,9 +89,12 @@ impl Job {
         self.needs_full_survey.store(true, Ordering::Relaxed);
         match self.options.caller {
             Caller::Import => error,
-            Caller::Sql => error.hint(
-                "The columns were judged by the first rows. Give sample_size = -1 to judge by all, or give the types.",
-            ),
+            Caller::Sql => {
+                let hint =
+                    "The files were judged by their first rows. Give sample_size = -1 to judge by all, or give types.";
+                let hint = error.hint.iter().fold(hint.to_owned(), |hint, own| format!("{hint}\n{own}"));
+                error.hint(hint)
+            }
         }
     }
 

@@ -13,10 +13,10 @@ mod sources;
 mod syntax;
 mod typed;
 
-pub use changes::sorter;
+pub use changes::{import, sorter};
 pub use error::SqlError;
 pub use session::{Access, Attacher, Options, Pause, Rows, Session};
-pub use sources::Files;
-pub use syntax::types::named as parse_type;
+pub use sources::{CsvStyle, Export, Files, Layout};
 pub use syntax::statement::Attachment;
+pub use syntax::types::named as parse_type;
 pub use syntax::{Statement, is_complete, parse};

@@ -1,34 +1,51 @@
-//! Lines of CSV. NULL is nothing at all, and empty text is `""`.
+//! Lines of CSV. Text that would read as NULL is quoted, so by default NULL is nothing at all and empty text is `""`.
 
 use lakeglass_core::{Column, Type, Value};
+use lakeglass_sql::CsvStyle;
 
-use super::Format;
-
-pub(super) fn header(columns: &[Column], format: Format) -> String {
-    columns.iter().map(|column| quoted(inert(column.name.clone(), format))).collect::<Vec<_>>().join(",")
+pub struct Csv {
+    pub style: CsvStyle,
+    /// Marks that some readers split or stop at, whatever the delimiter is.
+    pub also_quoted: &'static [char],
+    /// A lake's text is not to be trusted, and a spreadsheet runs a cell that looks like a formula.
+    pub disarms_formulas: bool,
 }
 
-pub(super) fn line(values: impl Iterator<Item = Value>, columns: &[Column], format: Format, line: &mut String) {
-    for (at, (value, Column { ty, .. })) in values.zip(columns).enumerate() {
-        line.push_str(if at > 0 { "," } else { "" });
-        match value {
-            Value::Null => {}
-            _ if ty.is_number() => value.write_text(ty, line),
-            _ if matches!(ty, Type::Varchar | Type::Blob) => line.push_str(&quoted(inert(value.to_text(ty), format))),
-            _ => line.push_str(&quoted(value.to_text(ty))),
+impl Csv {
+    pub(super) fn header(&self, columns: &[Column], line: &mut String) {
+        self.cells(columns.iter().map(|column| (Value::Text(column.name.clone()), &Type::Varchar)), line);
+    }
+
+    pub(super) fn cells<'a>(&self, cells: impl Iterator<Item = (Value, &'a Type)>, line: &mut String) {
+        let CsvStyle { delimiter, quote, escape, null, always_quoted, .. } = &self.style;
+        let escape = escape.unwrap_or(*quote);
+        for (at, (value, ty)) in cells.enumerate() {
+            line.extend((at > 0).then_some(delimiter));
+            if value == Value::Null {
+                line.push_str(null);
+                continue;
+            }
+            let start = line.len();
+            value.write_text(ty, line);
+            if self.disarms_formulas && matches!(ty, Type::Varchar | Type::Blob) && is_formula(&line[start..]) {
+                line.insert(start, '\'');
+            }
+            let is_mark =
+                |letter| [*delimiter, *quote, '\n', '\r'].contains(&letter) || self.also_quoted.contains(&letter);
+            if always_quoted.get(at) == Some(&true) || line[start..] == *null || line[start..].contains(is_mark) {
+                let text = line.split_off(start);
+                line.push(*quote);
+                for letter in text.chars() {
+                    line.extend([*quote, escape].contains(&letter).then_some(escape));
+                    line.push(letter);
+                }
+                line.push(*quote);
+            }
         }
     }
 }
 
-/// A lake's text is not to be trusted, and a spreadsheet runs a cell that looks like a formula.
-fn inert(text: String, format: Format) -> String {
+fn is_formula(text: &str) -> bool {
     let start = text.trim_start();
-    let is_formula = start.starts_with(['=', '+', '-', '@']) && start.len() > 1 && start.parse::<f64>().is_err();
-    if is_formula && format == Format::Csv { format!("'{text}") } else { text }
-}
-
-/// Semicolons and tabs are quoted too, since some spreadsheets split at them.
-fn quoted(text: String) -> String {
-    let needs_quotes = text.is_empty() || text.contains([',', ';', '\t', '"', '\n', '\r']);
-    if needs_quotes { format!("\"{}\"", text.replace('"', "\"\"")) } else { text }
+    start.starts_with(['=', '+', '-', '@']) && start.len() > 1 && start.parse::<f64>().is_err()
 }

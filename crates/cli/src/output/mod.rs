@@ -1,17 +1,19 @@
-//! Writes rows to stdout as they come, in one of the formats.
+//! Writes rows to stdout or a file as they come, in one of the formats.
 
 mod csv;
+mod file;
 mod table;
 
-use std::io::{BufWriter, IsTerminal, Stdout, Write};
+use std::io::{BufWriter, IsTerminal, Write};
 
 use arrow_array::RecordBatch;
 use arrow_ipc::writer::StreamWriter;
 use clap::ValueEnum;
+use csv::Csv;
+pub use file::write as write_file;
+use lakeglass_core::write::ParquetExport;
 use lakeglass_core::{Column, Error, Type, Value};
-use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
-use parquet::file::properties::WriterProperties;
 use table::Table;
 pub use table::printable;
 
@@ -33,85 +35,107 @@ pub enum Format {
     Parquet,
 }
 
-type Out = BufWriter<Stdout>;
-
-pub enum Output {
-    Table(Table),
-    Text { out: Out, columns: Vec<Column>, format: Format, rows: u64 },
-    Arrow(Box<StreamWriter<Out>>),
-    Parquet(Box<ArrowWriter<Out>>),
+enum Style {
+    Table,
+    Csv(Csv),
+    Json { is_array: bool },
+    Arrow,
+    Parquet(Compression),
 }
 
-impl Output {
+type Out<'a> = BufWriter<Box<dyn Write + Send + 'a>>;
+
+pub enum Output<'a> {
+    Table(Table<'a>),
+    Csv { out: Out<'a>, columns: Vec<Column>, csv: Csv },
+    Json { out: Out<'a>, record: Type, is_array: bool, rows: u64 },
+    Arrow(Box<StreamWriter<Out<'a>>>),
+    Parquet(Out<'a>, Box<ParquetExport>),
+}
+
+impl<'a> Output<'a> {
+    /// To stdout.
     pub fn start(format: Format, columns: &[Column]) -> Result<Self, Failure> {
         if matches!(format, Format::Arrow | Format::Parquet) && std::io::stdout().is_terminal() {
             return Err(Error::invalid("This format is not text")
                 .hint("Send it to a file with >, or to a program with |.")
                 .into());
         }
-        let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout());
-        Ok(match format {
-            Format::Table => Self::Table(Table::new(out, columns)),
-            Format::Arrow => {
+        let style = match format {
+            Format::Table => Style::Table,
+            Format::Csv | Format::RawCsv => Style::Csv(Csv {
+                style: Default::default(),
+                also_quoted: &[';', '\t'],
+                disarms_formulas: format == Format::Csv,
+            }),
+            Format::Json | Format::Jsonl => Style::Json { is_array: format == Format::Json },
+            Format::Arrow => Style::Arrow,
+            Format::Parquet => Style::Parquet(Compression::ZSTD(Default::default())),
+        };
+        Self::new(Box::new(std::io::stdout()), style, columns)
+    }
+
+    fn new(out: Box<dyn Write + Send + 'a>, style: Style, columns: &[Column]) -> Result<Self, Failure> {
+        let mut out = BufWriter::with_capacity(1 << 16, out);
+        Ok(match style {
+            Style::Table => Self::Table(Table::new(out, columns)),
+            Style::Arrow => {
                 Self::Arrow(Box::new(StreamWriter::try_new(out, &Column::schema(columns)).map_err(failed)?))
             }
-            Format::Parquet => {
-                if let Some(column) = columns.iter().find(|column| column.ty.holds(&|ty| *ty == Type::Interval)) {
-                    let error =
-                        Error::unsupported(format!("Parquet cannot hold the intervals of {} exactly", column.name));
-                    return Err(error.hint("Cast the column to VARCHAR, or use --format arrow.").into());
+            Style::Parquet(compression) => Self::Parquet(out, ParquetExport::new(columns, compression)?.into()),
+            Style::Csv(csv) => {
+                if csv.style.has_header {
+                    let mut line = String::new();
+                    csv.header(columns, &mut line);
+                    writeln!(out, "{line}")?;
                 }
-                let properties =
-                    WriterProperties::builder().set_compression(Compression::ZSTD(Default::default())).build();
-                Self::Parquet(Box::new(
-                    ArrowWriter::try_new(out, Column::schema(columns), Some(properties)).map_err(failed)?,
-                ))
-            }
-            Format::Csv | Format::RawCsv => {
-                writeln!(out, "{}", csv::header(columns, format))?;
-                Self::Text { out, columns: columns.to_vec(), format, rows: 0 }
+                Self::Csv { out, columns: columns.to_vec(), csv }
             }
             // An object has each key once.
-            Format::Json | Format::Jsonl => Self::Text { out, columns: with_distinct_names(columns), format, rows: 0 },
+            Style::Json { is_array } => {
+                Self::Json { out, record: Type::Struct(with_distinct_names(columns)), is_array, rows: 0 }
+            }
         })
     }
 
     pub fn write(&mut self, batch: &RecordBatch) -> Result<(), Failure> {
+        let values = |row: usize| batch.columns().iter().map(move |array| Value::of_array(array, row));
+        let mut line = String::new();
         match self {
-            Self::Table(table) => Ok(table.write(batch)?),
-            Self::Arrow(writer) => writer.write(&compacted(batch)?).map_err(failed),
-            Self::Parquet(writer) => writer.write(batch).map_err(failed),
-            Self::Text { out, columns, format, rows } => {
-                let (record, mut line) = (Type::Struct(columns.clone()), String::new());
+            Self::Table(table) => table.write(batch)?,
+            Self::Arrow(writer) => writer.write(&compacted(batch)?).map_err(failed)?,
+            Self::Parquet(out, export) => out.write_all(&export.push(batch)?)?,
+            Self::Csv { out, columns, csv } => {
                 for row in 0..batch.num_rows() {
-                    let values = batch.columns().iter().map(|array| Value::of_array(array, row));
                     line.clear();
-                    match format {
-                        Format::Csv | Format::RawCsv => csv::line(values, columns, *format, &mut line),
-                        _ => strict_json(Value::Struct(values.collect()), &record, &mut line),
-                    }
-                    match format {
-                        Format::Json => write!(out, "{}\n{line}", if *rows == 0 { "[" } else { "," })?,
-                        _ => writeln!(out, "{line}")?,
+                    csv.cells(values(row).zip(columns.iter().map(|column| &column.ty)), &mut line);
+                    writeln!(out, "{line}")?;
+                }
+            }
+            Self::Json { out, record, is_array, rows } => {
+                for row in 0..batch.num_rows() {
+                    line.clear();
+                    strict_json(Value::Struct(values(row).collect()), record, &mut line);
+                    match is_array {
+                        true => write!(out, "{}\n{line}", if *rows == 0 { "[" } else { "," })?,
+                        false => writeln!(out, "{line}")?,
                     }
                     *rows += 1;
                 }
-                Ok(())
             }
         }
+        Ok(())
     }
 
     pub fn finish(self) -> Result<(), Failure> {
         let mut out = match self {
             Self::Table(table) => table.finish()?,
             Self::Arrow(writer) => writer.into_inner().map_err(failed)?,
-            Self::Parquet(writer) => writer.into_inner().map_err(failed)?,
-            Self::Text { mut out, format, rows, .. } => {
-                if format == Format::Json {
-                    writeln!(out, "{}]", if rows == 0 { "[" } else { "\n" })?;
-                }
-                out
+            Self::Parquet(mut out, export) => out.write_all(&export.finish()?).map(|()| out)?,
+            Self::Json { mut out, is_array: true, rows, .. } => {
+                writeln!(out, "{}]", if rows == 0 { "[" } else { "\n" }).map(|()| out)?
             }
+            Self::Csv { out, .. } | Self::Json { out, .. } => out,
         };
         Ok(out.flush()?)
     }

@@ -12,8 +12,8 @@ const MEASURED_ROWS: usize = 1000;
 /// On a terminal a longer value is cut. Elsewhere nothing is.
 const WIDEST_CELL: usize = 80;
 
-pub struct Table {
-    out: Out,
+pub struct Table<'a> {
+    out: Out<'a>,
     columns: Vec<Column>,
     /// Rows that wait for the widths.
     waiting: Vec<Vec<String>>,
@@ -28,8 +28,8 @@ pub fn printable(text: &str) -> String {
         .collect()
 }
 
-impl Table {
-    pub fn new(out: Out, columns: &[Column]) -> Self {
+impl<'a> Table<'a> {
+    pub fn new(out: Out<'a>, columns: &[Column]) -> Self {
         Self { out, columns: columns.to_vec(), waiting: Vec::new(), widths: None, rows: 0 }
     }
 
@@ -47,7 +47,7 @@ impl Table {
         if self.rows >= MEASURED_ROWS as u64 { self.print_waiting() } else { Ok(()) }
     }
 
-    pub fn finish(mut self) -> io::Result<Out> {
+    pub fn finish(mut self) -> io::Result<Out<'a>> {
         self.print_waiting()?;
         writeln!(self.out, "({} row{})", self.rows, if self.rows == 1 { "" } else { "s" })?;
         Ok(self.out)

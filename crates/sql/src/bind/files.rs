@@ -144,14 +144,13 @@ pub(super) fn set(options: &mut Options, name: &str, value: &Typed) -> Result<()
         "all_varchar" if is_csv => options.all_varchar = truth(value, name)?,
         "decimal_separator" if is_csv => options.decimal_comma = Some(Options::is_comma(&text()?)?),
         "thousands" if is_csv => options.decimal_comma = Some(!Options::is_comma(&text()?)?),
-        _ => {
-            return unsupported(format_args!(
-                "the option {name} = {} for these files",
-                value.evaluate(name)?.to_text(&value.ty)
-            ));
-        }
+        _ => return refuse(name, value),
     }
     Ok(())
+}
+
+pub(super) fn refuse<T>(option: &str, value: &Typed) -> Result<T> {
+    unsupported(format_args!("the option {option} = {} here", value.evaluate(option)?.to_text(&value.ty)))
 }
 
 pub(super) fn truth(value: &Typed, name: &str) -> Result<bool> {
@@ -166,7 +165,7 @@ fn is_among(text: &str, known: &[&str]) -> bool {
 }
 
 /// One text, or a list of them.
-fn texts(value: &Typed, what: &str) -> Result<Vec<String>> {
+pub(super) fn texts(value: &Typed, what: &str) -> Result<Vec<String>> {
     let items = match value.evaluate(what)? {
         Value::List(items) | Value::Struct(items) => items,
         one => vec![one],

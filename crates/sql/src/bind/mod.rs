@@ -4,6 +4,7 @@
 //! sees are kept beside the plan, in [`Named`].
 
 mod calls;
+mod copy;
 mod correlation;
 mod expression;
 mod files;

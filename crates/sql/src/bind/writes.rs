@@ -131,12 +131,16 @@ impl Binder<'_> {
             }
             Some(query) => self.query(query, Role::Result)?,
         };
+        self.rows_for(table, &insert.matching, rows).map(BoundRows::Query)
+    }
+
+    pub(super) fn rows_for(&mut self, table: &Table, matching: &Matching, rows: Relation) -> Result<BoundQuery> {
         let names: Vec<_> = rows.columns.iter().map(|column| column.name.clone()).collect();
         let mut values = Vec::new();
-        for (column, place) in table.columns.iter().zip(places(table, &insert.matching, &names)?) {
+        for (column, place) in table.columns.iter().zip(places(table, matching, &names)?) {
             values.push((column.name.clone(), self.assigned(place.map(|at| rows.columns[at].value.clone()), column)?));
         }
-        self.output(rows.plan, values).map(BoundRows::Query)
+        self.output(rows.plan, values)
     }
 
     /// Unlike those of a query, each of these cells is cast by itself, and not first to a type that suits them all.
@@ -199,8 +203,7 @@ impl Binder<'_> {
         };
         let names = names.iter().chain(columns.iter().skip(names.len()).map(|column| &column.name));
         let names = lakeglass_core::distinct_names(names.map(String::as_str));
-        let values =
-            columns.into_iter().map(|column| column.value.clone().cast(&column.value.ty.with_leaves(&stored)));
+        let values = columns.into_iter().map(|column| column.value.clone().cast(&column.value.ty.with_leaves(&stored)));
         self.output(plan, names.into_iter().zip(values.collect::<Result<Vec<_>>>()?).collect())
     }
 

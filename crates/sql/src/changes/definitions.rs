@@ -62,7 +62,7 @@ impl Target<'_> {
         let rows = self.scope.run(self.scope.bind(|binder| binder.new_table(query, names)).await?).await?;
         self.make_way(&name, "table", existing).await?;
         let table = self.writer.create_table(&name, rows.columns).await.map_err(|error| self.path.blame(error))?;
-        if has_data { self.append(table, rows.batches).await.map(Some) } else { Ok(None) }
+        if has_data { super::rows::append(self.writer, table, rows.batches).await.map(Some) } else { Ok(None) }
     }
 
     pub(super) async fn create_view(&mut self, existing: Existing, names: &[String], text: &Written) -> Result<()> {

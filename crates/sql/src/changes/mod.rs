@@ -9,6 +9,7 @@ mod sorting;
 use lakeglass_core::catalog::{Entry, Name, Table};
 use lakeglass_core::write::Writer;
 use lakeglass_core::{Error, Type, Value};
+pub use rows::import;
 pub use sorting::sorter;
 
 use crate::error::{Result, invalid};
@@ -70,6 +71,7 @@ impl Target<'_> {
             }
             Change::Truncate => return Ok(Some(self.writer.truncate(self.table()?).await?)),
             Change::Insert(insert) => return self.insert(insert).await.map(Some),
+            Change::CopyFrom(matching, file) => return self.copy_from(matching, file).await.map(Some),
             Change::Modify(modify) => return self.modify(modify).await.map(Some),
         }
         Ok(None)

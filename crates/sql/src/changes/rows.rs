@@ -1,4 +1,4 @@
-//! INSERT, UPDATE, DELETE and MERGE.
+//! INSERT, UPDATE, DELETE, MERGE, and rows from files.
 
 use datafusion::arrow::array::{Array, AsArray, BooleanArray, RecordBatch};
 use datafusion::arrow::compute::filter_record_batch;
@@ -7,11 +7,37 @@ use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use lakeglass_core::Error;
 use lakeglass_core::catalog::Table;
+use lakeglass_core::write::Writer;
+use lakeglass_import::Reader;
 
 use super::Target;
 use crate::bind::{BoundModify, BoundRows};
 use crate::error::{Result, of_arrow};
-use crate::syntax::statement::{Action, Clause, Insert, Modify};
+use crate::session::{Context, Options, Scope};
+use crate::syntax::statement::{Action, Clause, CopiedFile, Insert, Matching, Modify};
+
+/// Adds the rows of files that were surveyed for this table, and counts them.
+pub async fn import(writer: &mut Writer, table: Table, reader: &Reader, threads: usize) -> Result<u64> {
+    let context = Context { options: Options { threads, ..Options::default() }, ..Context::of(writer) };
+    let (schema, now) = (table.name.schema.clone(), chrono::Utc::now().timestamp_micros());
+    let scope = Scope { lakes: vec![context.into()], current: 0, schema, now, called: None };
+    let rows = scope.bind(|binder| binder.imported(&table, reader)).await?;
+    append(writer, table, scope.run(rows).await?.batches).await
+}
+
+pub(super) async fn append(
+    writer: &mut Writer,
+    table: Table,
+    mut batches: BoxStream<'static, Result<RecordBatch>>,
+) -> Result<u64> {
+    let (mut changes, mut rows) = (writer.change_rows(table), 0);
+    while let Some(batch) = batches.try_next().await? {
+        changes.insert(batch.columns()).await?;
+        rows += batch.num_rows() as u64;
+    }
+    changes.finish().await?;
+    Ok(rows)
+}
 
 impl Target<'_> {
     pub(super) async fn insert(&mut self, insert: &Insert) -> Result<u64> {
@@ -20,21 +46,13 @@ impl Target<'_> {
             BoundRows::Given(batch) => stream::iter([Ok(batch)]).boxed(),
             BoundRows::Query(query) => self.scope.run(query).await?.batches,
         };
-        self.append(table, batches).await
+        append(self.writer, table, batches).await
     }
 
-    pub(super) async fn append(
-        &mut self,
-        table: Table,
-        mut batches: BoxStream<'static, Result<RecordBatch>>,
-    ) -> Result<u64> {
-        let (mut changes, mut rows) = (self.writer.change_rows(table), 0);
-        while let Some(batch) = batches.try_next().await? {
-            changes.insert(batch.columns()).await?;
-            rows += batch.num_rows() as u64;
-        }
-        changes.finish().await?;
-        Ok(rows)
+    pub(super) async fn copy_from(&mut self, matching: &Matching, file: &CopiedFile) -> Result<u64> {
+        let table = self.table()?;
+        let rows = self.scope.bind(|binder| binder.copy_from(&table, matching, file)).await?;
+        append(self.writer, table, self.scope.run(rows).await?.batches).await
     }
 
     pub(super) async fn modify(&mut self, modify: &Modify) -> Result<u64> {

@@ -17,7 +17,7 @@ use crate::session::{Context, Scope};
 pub fn sorter(writer: &Writer, columns: &[Column], keys: &[SortKey]) -> lakeglass_core::Result<Sorter> {
     let now = chrono::Utc::now().timestamp_micros();
     let scope = Scope { lakes: vec![Context::of(writer).into()], current: 0, schema: "main".into(), now, called: None };
-    let Outcome::Done(bound) = Binder::bind(&scope, &Snapshots::new(), |binder| binder.sort_order(columns, keys))
+    let Outcome::Done(bound) = Binder::bind(&scope, &Snapshots::new(), &[], |binder| binder.sort_order(columns, keys))
     else {
         return Err(Error::invalid("A sort key cannot read a table"));
     };

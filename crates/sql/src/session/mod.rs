@@ -131,6 +131,12 @@ impl Session {
             StatementKind::Use(path) => state.use_schema(&path).await?,
             StatementKind::Query(query) => return state.query(&query).await,
             StatementKind::Explain { query, analyze } => return state.scope().await?.explain(&query, analyze).await,
+            StatementKind::CopyTo(query, file) => {
+                let scope = state.scope().await?;
+                let files = scope.lakes[0].files()?;
+                let (query, export) = scope.bind(|binder| binder.copy_to(&query, &file)).await?;
+                files.write(export, scope.run(query).await?).await?;
+            }
             StatementKind::Checkpoint(lake) => return state.checkpoint(lake.as_deref()).await,
             StatementKind::Change(path, change) => {
                 let scope = state.scope().await?;

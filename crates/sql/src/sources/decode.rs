@@ -16,7 +16,10 @@ use super::Batches;
 const BATCHES_AHEAD: usize = 16;
 
 /// Decodes several pieces at once, and yields their batches in order. With one thread, nothing is spawned.
-pub(super) fn decode(pieces: BoxStream<'static, Result<Piece>>, threads: usize) -> BoxStream<'static, Result<RecordBatch>> {
+pub(super) fn decode(
+    pieces: BoxStream<'static, Result<Piece>>,
+    threads: usize,
+) -> BoxStream<'static, Result<RecordBatch>> {
     if threads < 2 {
         return pieces.map_ok(futures::stream::iter).try_flatten().boxed();
     }

@@ -10,13 +10,53 @@ use lakeglass_core::{Column, Result};
 use lakeglass_import::{Progress, Reader};
 
 use super::{Opened, Source, decode};
-use crate::session::Context;
+use crate::session::{Context, Rows};
 
 /// A session's way to files outside its lake.
-#[async_trait]
+#[async_trait(?Send)]
 pub trait Files: Send + Sync {
     /// The files that a path, a glob or a URL stands for, in order. None is an error.
     async fn find(&self, pattern: &str) -> Result<Vec<LooseFile>>;
+
+    /// Writes a whole file, or else leaves whatever was there.
+    async fn write(&self, export: Export, rows: Rows) -> Result<()>;
+}
+
+/// What `COPY … TO` says.
+pub struct Export {
+    pub path: String,
+    pub layout: Layout,
+    pub is_gzipped: bool,
+}
+
+pub enum Layout {
+    Csv(CsvStyle),
+    Json { is_array: bool },
+    Parquet { compression: String },
+}
+
+pub struct CsvStyle {
+    pub has_header: bool,
+    pub delimiter: char,
+    pub quote: char,
+    /// If not the quote.
+    pub escape: Option<char>,
+    pub null: String,
+    /// By column.
+    pub always_quoted: Vec<bool>,
+}
+
+impl Default for CsvStyle {
+    fn default() -> Self {
+        Self {
+            has_header: true,
+            delimiter: ',',
+            quote: '"',
+            escape: None,
+            null: String::new(),
+            always_quoted: Vec::new(),
+        }
+    }
 }
 
 /// Files, and how to read them.

@@ -1,6 +1,7 @@
 //! From text to statements. sqlparser does the parsing; this makes up for where it and DuckDB differ.
 
 mod control;
+mod copy;
 mod definitions;
 mod dialect;
 pub(crate) mod names;
@@ -120,9 +121,9 @@ fn statement(text: &str, tokens: &[TokenWithSpan]) -> Result<StatementKind> {
             let from = TokenWithSpan::new(Token::make_keyword("FROM"), tokens[0].span);
             return query(&[&[from], &tokens[1..]].concat()).map(StatementKind::Query);
         }
+        "copy" => return copy::statement(tokens),
         verb if control::VERBS.contains(&verb) => return parse_all(tokens, control::statement),
-        verb @ ("reset" | "pragma" | "pivot" | "unpivot" | "prepare" | "vacuum" | "analyze" | "copy" | "export"
-        | "import") => {
+        verb @ ("reset" | "pragma" | "pivot" | "unpivot" | "prepare" | "vacuum" | "analyze" | "export" | "import") => {
             return Err(
                 SqlError::from(not_supported(format_args!("{} statements", verb.to_uppercase()))).at(tokens[0].span)
             );

@@ -20,6 +20,7 @@ pub(crate) enum StatementKind {
     Commit,
     Rollback,
     Checkpoint(Option<String>),
+    CopyTo(Box<ast::Query>, CopiedFile),
     /// What is changed, and how.
     Change(Path, Box<Change>),
     /// One that asks for what is so already.
@@ -91,6 +92,13 @@ pub(crate) enum Change {
     Truncate,
     Insert(Insert),
     Modify(Modify),
+    CopyFrom(Matching, CopiedFile),
+}
+
+pub(crate) struct CopiedFile {
+    pub path: String,
+    /// Each name in small letters.
+    pub options: Vec<(String, Expr)>,
 }
 
 /// SQL as it was typed, to be stored.

@@ -3,6 +3,7 @@
 mod arrange;
 mod deletes;
 mod encode;
+mod export;
 mod parquet_writer;
 mod sink;
 mod staging;
@@ -11,6 +12,7 @@ mod stored;
 pub(super) use arrange::{Arrangement, Split};
 pub use arrange::{Sorter, Sorting};
 pub(super) use deletes::{redate_deletes, write_deletes};
+pub use export::ParquetExport;
 pub(super) use sink::{Sink, rows_per_file};
 pub(super) use staging::{STAGED, Staging, is_url_safe};
 pub(super) use stored::check_storable;
