@@ -68,7 +68,9 @@ impl Choices {
                 "DATA_INLINING_ROW_LIMIT" => choices.inlined_rows = number(Type::UBIGINT)?.try_into().ok(),
                 "TYPE" if text.eq_ignore_ascii_case("ducklake") => choices.is_ducklake = true,
                 "DUCKLAKE_VERSION" if text == "1.0" => {}
-                "ENCRYPTED" | "AUTOMATIC_MIGRATION" if !is_on()? => {}
+                "ENCRYPTED" if !is_on()? => {}
+                // Every format is read as it is, and a write to another than 1.0 says how to upgrade it.
+                "AUTOMATIC_MIGRATION" => {}
                 // These change nothing that a statement can see.
                 "READ_WRITE" | "BUSY_TIMEOUT" | "META_BUSY_TIMEOUT" | "META_JOURNAL_MODE" => {}
                 _ => {

@@ -70,7 +70,9 @@ pub fn write_new(path: &Path, bytes: &[u8]) -> std::io::Result<bool> {
     file.write_all(bytes)?;
     file.as_file().sync_all()?;
     match file.persist_noclobber(path) {
-        Ok(_) => sync_folder(folder).map(|()| true),
+        Ok(_) => sync_folder(folder).map(|()| true).map_err(|error| {
+            std::io::Error::other(format!("it may have been made, but might not outlast a power cut: {error}"))
+        }),
         Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => Ok(false),
         Err(failure) => Err(failure.error),
     }

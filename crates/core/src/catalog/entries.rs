@@ -282,6 +282,11 @@ impl Catalog {
             all.relations.iter().rfind(named),
             present.iter().find(|entry| Some(&*entry.name.name) == nearest),
         ) {
+            (Some(Definition { lifetime: Lifetime { begin, end: Some(end) }, .. }), _)
+                if end.saturating_sub(1) == *begin =>
+            {
+                format!("It exists only in snapshot {begin}.")
+            }
             (Some(Definition { lifetime: Lifetime { begin, end: Some(end) }, .. }), _) => {
                 format!("It exists from snapshot {begin} to {}.", end.saturating_sub(1))
             }
@@ -360,6 +365,13 @@ impl Catalog {
     /// The id of every column and field that a table has ever had.
     pub(crate) fn column_ids(&self, table: &Table) -> BTreeSet<i64> {
         self.entries.column_rows(table.id).iter().map(|row| row.id).collect()
+    }
+
+    /// What a field's type is, or was when it was dropped.
+    pub(crate) fn last_type_name(&self, table: &Table, column_id: i64) -> Option<String> {
+        let rows = self.entries.column_rows(table.id).iter().filter(|row| row.id == column_id);
+        let name = &rows.max_by_key(|row| row.lifetime.begin)?.type_name;
+        Some(Type::from_catalog(name).map_or_else(|| name.to_lowercase(), |ty| ty.catalog_name()))
     }
 
     pub(crate) fn highest_column_id(&self, table: &Table) -> i64 {

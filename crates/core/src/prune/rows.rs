@@ -19,6 +19,13 @@ impl Predicate {
         columns
     }
 
+    /// Whether [`Self::evaluate`] takes little time beside decoding.
+    pub fn is_quick(&self) -> bool {
+        let comparisons =
+            self.conditions().into_iter().map(|condition| condition.candidates().map_or(1, <[Value]>::len));
+        comparisons.sum::<usize>() <= 16
+    }
+
     /// Which of `rows` rows match, given an array for each of `columns`.
     pub(crate) fn evaluate(&self, columns: &[Column], arrays: &[ArrayRef], rows: usize) -> BooleanBuffer {
         let (all, none) = (BooleanBuffer::new_set(rows), BooleanBuffer::new_unset(rows));

@@ -14,6 +14,7 @@ use super::deletes::{Timeline, integers};
 use super::layout::{Layout, Source};
 use super::{ADDRESS, Piece, PlannedFile, ROW_ID, Rows, SEGMENTS_AHEAD, SNAPSHOT_ID, Scan};
 use crate::parquet_file::{Decoder, Evidence, ParquetFile, bitmap};
+use crate::prune::Predicate;
 use crate::{Column, Error, Result};
 
 /// A file is fetched in one request, not two, if it is no larger than this…
@@ -32,6 +33,7 @@ pub(super) struct OpenFile {
 }
 
 /// Rows of one row group.
+#[derive(Clone)]
 pub(super) struct Segment {
     pub file: Arc<OpenFile>,
     group: usize,
@@ -197,6 +199,17 @@ fn roots(sources: &[Option<Source>]) -> Vec<usize> {
 }
 
 impl Segment {
+    /// Reads the columns that a predicate tests, and gives the rows that match it.
+    pub async fn matching(&self, predicate: &Predicate) -> Result<RoaringBitmap> {
+        let (columns, mut rows) = (predicate.columns(), RoaringBitmap::new());
+        for batch in self.clone().fetch(&columns).await? {
+            let (positions, arrays) = batch?;
+            rows.extend(predicate.evaluate(&columns, &arrays, positions.len()).set_indices().map(|row| positions[row]));
+        }
+        rows.optimize();
+        Ok(rows)
+    }
+
     pub async fn fetch(self, columns: &[Column]) -> Result<Fetched> {
         let sources = self.file.sources(columns)?;
         let roots = roots(&sources);

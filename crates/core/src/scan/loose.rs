@@ -23,7 +23,7 @@ use crate::{Column, Error, Result, Storage, Type};
 const GROUPS_AHEAD: usize = 2;
 
 #[derive(Clone)]
-pub struct LooseFile(Found);
+pub struct LooseFile(Found, String);
 
 pub struct LooseParquet(Arc<ParquetFile>);
 
@@ -39,7 +39,11 @@ impl LooseFile {
     /// `name` is what messages call it.
     pub fn new(storage: &dyn Storage, url: &str, size: u64, name: String) -> Result<Self> {
         let (store, path) = storage.locate(url, Some(size))?;
-        Ok(Self(Found { store, path, size, name }))
+        Ok(Self(Found { store, path, size, name }, url.to_owned()))
+    }
+
+    pub fn url(&self) -> &str {
+        &self.1
     }
 
     pub fn name(&self) -> &str {

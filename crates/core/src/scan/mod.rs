@@ -41,11 +41,19 @@ pub struct Scan {
     lake: Lake,
     plan: Plan,
     opened: Vec<AtomicBool>,
+    tests_first: bool,
 }
 
 impl Scan {
     pub fn new(lake: &Lake, plan: Plan) -> Arc<Self> {
-        Arc::new(Self { lake: lake.clone(), opened: plan.files.iter().map(|_| AtomicBool::new(false)).collect(), plan })
+        Self::with_choice(lake, plan, false)
+    }
+
+    /// With `tests_first`, the predicate is applied to the columns that it tests before the others are fetched.
+    /// That takes another round trip, and pays where there are many others.
+    pub fn with_choice(lake: &Lake, plan: Plan, tests_first: bool) -> Arc<Self> {
+        let opened = plan.files.iter().map(|_| AtomicBool::new(false)).collect();
+        Arc::new(Self { lake: lake.clone(), opened, tests_first: tests_first && plan.is_filtered(), plan })
     }
 
     pub fn plan(&self) -> &Plan {
@@ -73,7 +81,15 @@ impl Scan {
             let (scan, schema) = (scan.clone(), schema.clone());
             async move {
                 Ok(match part {
-                    Part::Segment(segment) => segment.fetch(&scan.plan.request.columns).await?.into_batches(schema),
+                    Part::Segment(mut segment) => {
+                        if scan.tests_first {
+                            segment.rows = segment.matching(&scan.plan.request.predicate).await?;
+                        }
+                        match segment.rows.is_empty() {
+                            true => empty_rows(schema, 0),
+                            false => segment.fetch(&scan.plan.request.columns).await?.into_batches(schema),
+                        }
+                    }
                     Part::Counted { rows, .. } => empty_rows(schema, rows),
                 })
             }

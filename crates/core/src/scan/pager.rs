@@ -145,16 +145,6 @@ impl Pager {
 
 async fn matching(scan: &Scan, segment: Segment) -> Result<Run> {
     let (file, predicate) = (segment.file.index, &scan.plan.request.predicate);
-    let rows = if scan.plan.is_filtered() {
-        let (columns, mut rows) = (predicate.columns(), RoaringBitmap::new());
-        for batch in segment.fetch(&columns).await? {
-            let (positions, arrays) = batch?;
-            rows.extend(predicate.evaluate(&columns, &arrays, positions.len()).set_indices().map(|row| positions[row]));
-        }
-        rows.optimize();
-        rows
-    } else {
-        segment.rows
-    };
+    let rows = if scan.plan.is_filtered() { segment.matching(predicate).await? } else { segment.rows };
     Ok(Run { file, count: rows.len(), rows: Some(Arc::new(rows)) })
 }

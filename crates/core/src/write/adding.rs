@@ -11,6 +11,7 @@ use super::{Writer, folder};
 use crate::catalog::{Partitioning, StoredFile, Table};
 use crate::parquet_file::{ParquetFile, children, leaf_count};
 use crate::prune::names_null;
+use crate::scan::LooseFile;
 use crate::{Column, Error, Result, Type, Value, location};
 
 #[derive(Clone, Copy, Default)]
@@ -23,8 +24,7 @@ pub struct Adding {
 }
 
 impl Writer {
-    /// Takes each file's URL and size.
-    pub async fn add_files(&mut self, table: Table, files: &[(String, u64)], adding: Adding) -> Result<()> {
+    pub async fn add_files(&mut self, table: Table, files: &[LooseFile], adding: Adding) -> Result<()> {
         let partitioning = self.catalog().partitioning(&table, table.version).await?;
         let own_folder = match (folder::find(self).await, table.folder.strip_prefix(self.catalog().data_path())) {
             (Ok(folder), Some(inside)) => Some(location::join(&folder.url, inside)),
@@ -33,17 +33,17 @@ impl Writer {
         let mut known: HashSet<_> =
             self.catalog().files(&table).await?.into_iter().map(|file| file.file.path).collect();
         let mut added = Vec::new();
-        for (url, size) in files {
+        for (url, size) in files.iter().map(|file| (file.url(), file.size())) {
             let local_url = match url.starts_with("file://") {
                 true => self.platform.host.inspect(url).await?.map(|file| file.url),
                 false => None,
             };
-            let url = local_url.as_ref().unwrap_or(url);
+            let url = local_url.as_deref().unwrap_or(url);
             let inside = own_folder.as_ref().and_then(|folder| url.strip_prefix(folder)).map(location::decode);
             let path = inside.clone().unwrap_or_else(|| location::display(url));
             let stored = StoredFile {
                 path: if inside.is_some() { format!("{}{path}", table.folder) } else { path.clone() },
-                size: *size,
+                size,
                 footer_size: None,
             };
             if !known.insert(stored.path.clone()) {
@@ -57,7 +57,7 @@ impl Writer {
             added.push(NewFile {
                 path,
                 rows: parquet.rows().into(),
-                size: *size,
+                size,
                 footer_size: parquet.footer_size,
                 statistics: matcher.statistics,
                 partition,

@@ -65,7 +65,12 @@ impl Writer {
             staying = self.delete_since(now.clone(), source.version).await?;
         } else {
             self.truncate(now.clone()).await?;
-            columns = without_ids(columns);
+            // An id cannot go back to a narrower type, and DuckDB keeps columns in the order of their ids.
+            let is_widened =
+                |field: &Column| self.catalog().last_type_name(&now, field.id) != Some(field.ty.catalog_name());
+            let kept = columns.iter().take_while(|column| !column.fields().into_iter().any(is_widened)).count();
+            let renewed = without_ids(columns.split_off(kept));
+            columns.extend(renewed);
             columns::prepare(&mut columns, self.catalog().highest_column_id(&now))?;
         }
         self.restore_definition(entry, source, columns).await?;

@@ -45,6 +45,8 @@ pub struct Writer {
     pub(super) source: Source,
     /// Takes the place of the lake's `data_inlining_row_limit`.
     pub inlined_rows: Option<usize>,
+    /// The last snapshot that this writer committed.
+    pub last_commit: Option<i64>,
     base: Base,
     work: Option<Work>,
     /// The tables whose rows this transaction has depended on.
@@ -107,6 +109,15 @@ fn check_format(catalog: &Catalog) -> Result<()> {
     }
 }
 
+/// For a failure of `COMMIT` itself, whose last steps come after the change has taken effect.
+fn in_doubt(error: Error) -> Error {
+    let hint = format!(
+        "{} The change may have been made: look before you repeat it.",
+        error.hint.as_deref().unwrap_or_default()
+    );
+    error.hint(hint.trim_start())
+}
+
 impl Writer {
     pub async fn open(platform: Platform, source: Source) -> Result<Self> {
         let base = Base::load(&platform, &source).await;
@@ -115,6 +126,7 @@ impl Writer {
             platform,
             source,
             inlined_rows: None,
+            last_commit: None,
             base,
             work: None,
             reads: HashSet::new(),
@@ -242,6 +254,7 @@ impl Writer {
     /// Gives the new snapshot's version, if anything has changed. The transaction is over either way.
     pub async fn commit(&mut self, note: &Note) -> Result<Option<i64>> {
         let outcome = self.land(note).await;
+        self.last_commit = outcome.as_ref().ok().copied().flatten().or(self.last_commit);
         self.rollback().await;
         outcome
     }
@@ -294,10 +307,8 @@ impl Writer {
         if let Err(error) = origin.execute("COMMIT").await {
             self.base.revision = None;
             origin.execute("ROLLBACK").await.ok();
-            let Some(made) = made else { return Err(error) };
-            let unknown =
-                |_| error.clone().hint("The commit may have been made: look at the log before you repeat it.");
-            if !made.is_in(origin.as_ref()).await.map_err(unknown)? {
+            let Some(made) = made else { return Err(in_doubt(error)) };
+            if !made.is_in(origin.as_ref()).await.map_err(|_| in_doubt(error.clone()))? {
                 self.staging = staging;
                 return Err(error);
             }
@@ -345,7 +356,7 @@ impl Writer {
             let catalog = Catalog::open(origin.clone()).await?;
             check_format(&catalog)?;
             let changed = change(&catalog, origin.as_ref()).await?;
-            origin.execute("COMMIT").await?;
+            origin.execute("COMMIT").await.map_err(in_doubt)?;
             self.is_locked = false;
             Ok(changed)
         };

@@ -88,6 +88,12 @@ impl<'a> Binder<'a> {
         if name == "struct_pack" && arguments.positional.is_empty() {
             return structs::pack(arguments.named.into_iter().map(|field| (field.name, field.value)).collect());
         }
+        if let ("struct_update", [whole]) = (name.as_str(), &arguments.positional[..]) {
+            return structs::updated(
+                whole,
+                arguments.named.into_iter().map(|field| (field.name, field.value)).collect(),
+            );
+        }
         let arguments = arguments.into_positional(&name)?;
         if let Some(value) = self.bare_function(&name)?.filter(|_| arguments.is_empty()) {
             return Ok(value);

@@ -35,7 +35,6 @@ use lakeglass_core::{At, Column, Error, Snapshot, Type};
 pub(crate) use modify::BoundModify;
 use query::Cte;
 use scope::{Frame, Named};
-pub(crate) use tables::OWN_LAKE;
 pub(crate) use writes::BoundRows;
 
 use crate::error::Result;

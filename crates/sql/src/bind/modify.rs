@@ -47,10 +47,8 @@ impl Binder<'_> {
     pub fn modify(&mut self, lake: usize, table: &Table, modify: &Modify) -> Result<BoundModify> {
         self.begin_writing(modify.with.as_ref());
         let mut joined = self.joined(lake, table, modify)?;
-        let filter = modify
-            .filter
-            .as_ref()
-            .map(|filter| self.over(&joined.rows.columns, |binder| binder.row_expression(filter, "WHERE")));
+        let filter =
+            modify.filter.as_ref().map(|filter| self.over(&joined.rows.columns, |binder| binder.filter(filter)));
         joined.rows.plan = filtered(joined.rows.plan, filter.transpose()?)?;
         let tests = if modify.join.is_some() { self.choose_clauses(&mut joined, &modify.clauses)? } else { vec![None] };
 

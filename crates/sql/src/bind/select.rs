@@ -85,7 +85,7 @@ impl Binder<'_> {
     ) -> Result<Relation> {
         let mut outputs = Outputs { items: self.select_list(select)?, ..Outputs::default() };
         if let Some(condition) = &select.selection {
-            let (conditions, _) = self.for_each_column(|binder| binder.row_expression(condition, "WHERE"))?;
+            let (conditions, _) = self.for_each_column(|binder| binder.filter(condition))?;
             plan = conditions.into_iter().map(Some).try_fold(plan, filtered)?;
         }
 

@@ -9,11 +9,12 @@ use lakeglass_core::{Error, Type, Value};
 use super::correlation::{checked, holds_total, is_correlated, is_one_total};
 use super::grouping::Groups;
 use super::query::{NO_LIMIT, Role};
-use super::{Binder, Keep, Relation};
+use super::select::bare;
+use super::{Binder, Keep, Relation, filtered};
 use crate::error::{Result, correlated, invalid, unsupported};
 use crate::functions::{self, aggregates};
 use crate::syntax::ast;
-use crate::typed::{Nulls, Typed, by_rows, comparable};
+use crate::typed::{Nulls, Typed, balanced, by_rows, comparable};
 
 pub(super) fn subquery(plan: LogicalPlan) -> Result<Subquery> {
     let outer_ref_columns = plan.all_out_ref_exprs();
@@ -22,6 +23,17 @@ pub(super) fn subquery(plan: LogicalPlan) -> Result<Subquery> {
 
 /// DataFusion's planning time doubles with each level.
 const MAX_NESTED: usize = 12;
+
+/// The parts of `(a, b) IN (SELECT x, y …)`.
+fn row_membership(expr: &ast::Expr) -> Option<(&[ast::Expr], &ast::Query)> {
+    let ast::Expr::InSubquery { expr, subquery, negated: false } = expr else { return None };
+    let is_one = matches!(&*subquery.body, ast::SetExpr::Select(select)
+        if matches!(select.projection[..], [ast::SelectItem::UnnamedExpr(_) | ast::SelectItem::ExprWithAlias { .. }]));
+    match &**expr {
+        ast::Expr::Tuple(row) if !is_one => Some((row, subquery)),
+        _ => None,
+    }
+}
 
 impl Binder<'_> {
     fn inner_query(&mut self, query: &ast::Query, role: Role) -> Result<Relation> {
@@ -96,6 +108,38 @@ impl Binder<'_> {
 
     pub(super) fn exists(&mut self, query: &ast::Query, negated: bool) -> Result<Typed> {
         Ok(Typed::boolean(Expr::Exists(Exists::new(subquery(self.inner_query(query, Role::Set)?.plan)?, negated))))
+    }
+
+    /// What WHERE says. It keeps no row for NULL, so there `(a, b) IN (query)` is a test that such a row exists.
+    pub(super) fn filter(&mut self, condition: &ast::Expr) -> Result<Typed> {
+        let (mut rest, mut parts) = (vec![condition], Vec::new());
+        while let Some(part) = rest.pop() {
+            match bare(part) {
+                ast::Expr::BinaryOp { left, op: ast::BinaryOperator::And, right } => rest.extend([&**right, &**left]),
+                part => parts.push(part),
+            }
+        }
+        if parts.iter().all(|part| row_membership(part).is_none()) {
+            return self.row_expression(condition, "WHERE");
+        }
+        let part = |part: &ast::Expr| match row_membership(part) {
+            Some((row, query)) => self.row_exists(row, query),
+            None => self.row_expression(part, "WHERE")?.condition(),
+        };
+        Ok(balanced(parts.into_iter().map(part).collect::<Result<_>>()?, Expr::and)
+            .map_or_else(Typed::null, Typed::boolean))
+    }
+
+    fn row_exists(&mut self, row: &[ast::Expr], query: &ast::Query) -> Result<Expr> {
+        let Relation { plan, columns } = self.inner_query(query, Role::Set)?;
+        let values = self.over(&[], |binder| binder.expressions(row))?;
+        if columns.len() != values.len() {
+            return invalid(format!("The subquery gives {} columns for {} values", columns.len(), values.len()));
+        }
+        let equal =
+            values.into_iter().zip(columns).map(|(value, item)| Ok(item.value.compare(Operator::Eq, value)?.expr));
+        let plan = filtered(plan, balanced(equal.collect::<Result<_>>()?, Expr::and).map(Typed::boolean))?;
+        Ok(Expr::Exists(Exists::new(subquery(plan)?, false)))
     }
 
     /// `value <operator> ANY (query)`, or with `is_all`, `ALL`. `IN` is `= ANY`.

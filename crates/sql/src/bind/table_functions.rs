@@ -18,8 +18,9 @@ use crate::syntax::ast::{self, FunctionArg, FunctionArgExpr};
 use crate::syntax::{self, DESCRIBE, SHOW_TABLES, SUMMARIZE};
 use crate::typed::{Typed, as_column};
 
-const LAKE_FUNCTIONS: [&str; 8] = [
+const LAKE_FUNCTIONS: [&str; 9] = [
     "snapshots",
+    "last_committed_snapshot",
     "current_snapshot",
     "table_info",
     "options",
@@ -117,10 +118,16 @@ impl Binder<'_> {
             ("snapshots", []) => self.source(name, Listing::Snapshots),
             ("table_info", []) => self.source(name, Listing::TableInfo(current)),
             ("options", []) => self.source(name, Listing::Options(current)),
-            ("current_snapshot", []) => {
+            ("current_snapshot" | "last_committed_snapshot", []) => {
                 let columns = vec![lakeglass_core::Column::new("id", Type::UBIGINT)];
-                let version = current.version - i64::from(self.context().is_uncommitted);
-                self.source(name, Listing::Given { columns, rows: vec![vec![Value::integer(version)]] })
+                let version = match name {
+                    "current_snapshot" => Some(current.version - i64::from(self.context().is_uncommitted)),
+                    _ => self.context().last_commit,
+                };
+                self.source(
+                    name,
+                    Listing::Given { columns, rows: vec![vec![version.map_or(Value::Null, Value::integer)]] },
+                )
             }
             ("list_files", [table]) => {
                 let [schema, version, time] = options;

@@ -8,7 +8,6 @@ use datafusion::datasource::provider_as_source;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder};
 use lakeglass_core::catalog::{Entry, Name, View};
 use lakeglass_core::scan::{ADDRESS, ROW_ID, Rows, SNAPSHOT_ID};
-use lakeglass_core::value::quote_name;
 use lakeglass_core::{At, Column, Snapshot, Type, Value};
 
 use super::query::Role;
@@ -21,8 +20,6 @@ use crate::typed::Typed;
 
 /// With a lake's name after it, this is where the catalog's own tables are.
 const CATALOG_TABLES: &str = "__ducklake_metadata_";
-/// What a stored view calls the lake that it is in.
-pub(crate) const OWN_LAKE: &str = "{DUCKLAKE_CATALOG}";
 
 impl Binder<'_> {
     pub(super) fn table(&mut self, parts: &[String], hints: &[ast::Expr]) -> Result<Relation> {
@@ -120,7 +117,7 @@ impl Binder<'_> {
             return unsupported(format_args!("the SQL dialect '{}'", view.dialect));
         }
         self.spend(view.sql.len())?;
-        let query = syntax::parse_query(&view.sql.replace(OWN_LAKE, &quote_name(&self.context().name)))?;
+        let query = syntax::parse_view(&view.sql, &self.context().name)?;
         let env =
             Environment { lake: self.env.lake, at, schema: name.schema.clone(), ctes: Vec::new(), frames: Vec::new() };
         let rows = self.within(env, |binder| binder.stored(|binder| binder.query(&query, Role::Table)))?;

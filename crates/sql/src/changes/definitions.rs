@@ -4,10 +4,9 @@ use lakeglass_core::catalog::{Name, View};
 use lakeglass_core::{Column, Error, Value};
 
 use super::Target;
-use crate::bind::OWN_LAKE;
-use crate::error::{Result, invalid};
+use crate::error::{Result, SqlError, invalid};
 use crate::syntax::statement::{ColumnDefinition, Existing, Written};
-use crate::syntax::{ast, types, with_name_replaced};
+use crate::syntax::{OWN_LAKE, ast, types, with_name_replaced};
 
 impl Target<'_> {
     pub(super) async fn create_schema(&mut self, existing: Existing) -> Result<()> {
@@ -76,17 +75,22 @@ impl Target<'_> {
         let sql = if is_other_name { text.0.clone() } else { with_name_replaced(&text.0, lake, OWN_LAKE, true)? };
         let view = View { dialect: "duckdb".into(), sql, column_aliases: names.to_vec() };
         self.make_way(&name, "view", existing).await?;
+        let explained = |error: SqlError| match error.error.message.contains(&format!("no table {name} ")) {
+            true => self.path.blame(Error::invalid("A view cannot read itself, nor the one that it replaces")),
+            false => error.within("view"),
+        };
         self.scope
             .following(self.lake, self.writer)
             .bind(|binder| binder.check_view(self.lake, &name, &view))
             .await
-            .map_err(|error| error.within("view"))?;
+            .map_err(explained)?;
         self.writer.create_view(&name, view).await.map_err(|error| self.path.blame(error))
     }
 
     pub(super) async fn column(&self, definition: &ColumnDefinition) -> Result<Column> {
         let ColumnDefinition { path, data_type, is_required, default } = definition;
-        let ty = types::resolve(data_type).map_err(|error| path.blame(error))?;
+        let ty = types::resolve(data_type)
+            .map_err(|error| error.error.context(format_args!("Column {}", path.parts.join("."))))?;
         let mut column = Column { nullable: !is_required, ..Column::new(&path.parts[path.parts.len() - 1], ty) };
         column.initial_default =
             self.set_default(&mut column, default.as_ref()).await.map_err(|error| path.blame(error))?;

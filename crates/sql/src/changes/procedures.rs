@@ -1,11 +1,14 @@
 //! DuckLake's functions that change a lake. Only the statement's own text can call one, never a view or a macro.
 
+use std::collections::HashSet;
+
 use lakeglass_core::catalog::{Name, Table};
+use lakeglass_core::scan::LooseFile;
 use lakeglass_core::write::{Adding, Age, Compacted, Expiring, Merging, Note, Writer};
 use lakeglass_core::{Column, Type, Value};
 
 use crate::bind::Arguments;
-use crate::error::{Result, invalid};
+use crate::error::{Result, invalid, unsupported};
 use crate::session::Scope;
 use crate::sources::{Listing, Source, snapshot_row};
 use crate::syntax::ast::{self, FunctionArg, SetExpr, TableFactor};
@@ -27,7 +30,7 @@ const PROCEDURES: [&str; 9] = [
 pub(crate) enum Procedure {
     SetNote(Note),
     SetOption { key: String, value: String, tables: Tables },
-    AddFiles { tables: Tables, files: Vec<(String, u64)>, adding: Adding },
+    AddFiles { tables: Tables, files: Vec<LooseFile>, adding: Adding },
     Flush(Tables),
     Merge(Tables, Merging),
     Rewrite(Tables, Option<f64>),
@@ -171,8 +174,14 @@ pub(crate) async fn prepare(scope: &Scope, parts: &[String], mut arguments: Argu
     }
 }
 
-async fn expand(_scope: &Scope, _paths: &[String]) -> Result<Vec<(String, u64)>> {
-    invalid("PENDING")
+/// A file that several patterns match counts once.
+async fn expand(scope: &Scope, patterns: &[String]) -> Result<Vec<LooseFile>> {
+    let Some(finder) = &scope.lakes[0].options.files else { return unsupported("adding files here") };
+    let (mut files, mut seen) = (Vec::new(), HashSet::new());
+    for pattern in patterns {
+        files.extend(finder.find(pattern).await?.into_iter().filter(|file| seen.insert(file.url().to_owned())));
+    }
+    Ok(files)
 }
 
 impl Tables {

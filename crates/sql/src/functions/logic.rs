@@ -29,7 +29,16 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function("error", "text -> integer", Rows(|a| fail(a[0].text()))),
     Function("random", "-> double", Native(datafusion::functions::math::random)),
     Function("uuid uuidv4 gen_random_uuid", "-> uuid", Native(datafusion::functions::string::uuid)),
+    Function("uuidv7", "", Built(uuid_by_time)),
 ];
+
+/// A random UUID, with the time in its first 48 bits.
+fn uuid_by_time(name: &str, _: Vec<Typed>) -> Result<Typed> {
+    Ok(by_rows(name, vec![super::call("uuid", Vec::new())?], Type::Uuid, Nulls::Propagate, |random| {
+        let time = format!("{:012x}", chrono::Utc::now().timestamp_millis());
+        Ok(Value::Text(format!("{}-{}-7{}", &time[..8], &time[8..], &random[0].text()[15..])))
+    }))
+}
 
 fn coalesce(_: &str, arguments: Vec<Typed>) -> Result<Typed> {
     let (values, ty) = unify(arguments, Leniency::Strict, "coalesce")?;

@@ -140,3 +140,14 @@ pub(crate) fn field(whole: Typed, name: &str) -> Result<Typed> {
     });
     Ok(value)
 }
+
+/// A struct with other values in some fields, and any new ones last.
+pub(crate) fn updated(whole: &Typed, mut changes: Vec<(String, Typed)>) -> Result<Typed> {
+    let Type::Struct(own) = &whole.ty else { return invalid("struct_update takes a struct") };
+    let mut fields = Vec::new();
+    for Column { name, .. } in own {
+        let change = changes.extract_if(.., |change| change.0.eq_ignore_ascii_case(name)).next();
+        fields.push(change.map_or_else(|| field(whole.clone(), name).map(|value| (name.clone(), value)), Ok)?);
+    }
+    pack([fields, changes].concat())
+}

@@ -124,7 +124,7 @@ impl Session {
         match statement.0 {
             StatementKind::Commit => return state.commit().await.map(|commits| Rows { commits, ..Rows::none() }),
             StatementKind::Rollback => state.end_transaction().await?,
-            StatementKind::Begin => state.begin().await?,
+            StatementKind::Begin { may_write } => state.begin(may_write).await?,
             StatementKind::Nothing => {}
             StatementKind::Attach(attachment, existing) => state.attach(attachment, existing).await?,
             StatementKind::Detach { name, if_exists } => state.detach(&name, if_exists)?,

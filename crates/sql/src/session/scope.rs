@@ -31,6 +31,7 @@ pub(crate) struct Context {
     /// A writer knows this, and with changes of its own, the catalog does not.
     pub latest: Option<Snapshot>,
     pub is_uncommitted: bool,
+    pub last_commit: Option<i64>,
     /// Why there are no tables, if this only stands in for a lake.
     pub emptiness: Option<Error>,
     pub options: Options,
@@ -49,13 +50,14 @@ impl Context {
         Self {
             is_uncommitted: latest.version == writer.next_version(),
             latest: Some(latest),
+            last_commit: writer.last_commit,
             ..Self::reading(writer.lake().clone(), At::Latest)
         }
     }
 
     pub fn reading(lake: Lake, at: At) -> Self {
         let (name, options, scans) = ("lake".to_owned(), Options::default(), Arc::default());
-        Self { name, lake, at, latest: None, is_uncommitted: false, emptiness: None, options, scans }
+        Self { name, lake, at, latest: None, is_uncommitted: false, last_commit: None, emptiness: None, options, scans }
     }
 
     pub fn note_scan(&self, scan: &Arc<Scan>) {

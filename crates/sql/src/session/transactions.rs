@@ -9,6 +9,7 @@ use crate::error::{Result, invalid};
 
 pub(super) struct Transaction {
     began: i64,
+    may_write: bool,
     /// The one lake that it writes to.
     lake: Option<usize>,
     pub has_failed: bool,
@@ -24,11 +25,12 @@ impl Transaction {
 }
 
 impl State {
-    pub(super) async fn begin(&mut self) -> Result<()> {
+    pub(super) async fn begin(&mut self, may_write: bool) -> Result<()> {
         if self.transaction.is_some() {
             return invalid("A transaction has begun already");
         }
-        self.transaction = Some(Transaction { began: self.scope().await?.now, lake: None, has_failed: false });
+        self.transaction =
+            Some(Transaction { began: self.scope().await?.now, may_write, lake: None, has_failed: false });
         Ok(())
     }
 
@@ -83,6 +85,9 @@ impl State {
         };
         // Until it is seen to succeed, since it may be abandoned halfway.
         transaction.has_failed = true;
+        if !transaction.may_write {
+            return invalid("The transaction is READ ONLY");
+        }
         if *transaction.lake.get_or_insert(lake) != lake {
             return invalid("A transaction can write to one lake only");
         }

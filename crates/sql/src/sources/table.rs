@@ -54,7 +54,11 @@ impl Source for LakeTable {
             ),
             limit: limit.map(|limit| limit as u64),
         };
-        let scan = Scan::new(&context.lake, Plan::new(context.lake.catalog(), request).await?);
+        // An update needs every column, but often of few rows.
+        let tests_first = self.has_addresses
+            && columns.len() > request.predicate.conditions().len() + 3
+            && request.predicate.is_quick();
+        let scan = Scan::with_choice(&context.lake, Plan::new(context.lake.catalog(), request).await?, tests_first);
         context.note_scan(&scan);
         let rows = match scan.plan().exact_rows().map(usize::try_from) {
             Some(Ok(rows)) => Precision::Exact(rows),

@@ -23,7 +23,7 @@ const HARMLESS: [&str; 9] = [
     "threads",
 ];
 
-pub(super) const VERBS: [&str; 14] = [
+pub(super) const VERBS: [&str; 15] = [
     "use",
     "attach",
     "detach",
@@ -38,6 +38,7 @@ pub(super) const VERBS: [&str; 14] = [
     "install",
     "load",
     "set",
+    "reset",
 ];
 
 pub(super) fn statement(parser: &mut Parser) -> Parsed<StatementKind> {
@@ -53,13 +54,13 @@ pub(super) fn statement(parser: &mut Parser) -> Parsed<StatementKind> {
             parser.eat("database");
             StatementKind::Detach { if_exists: parser.eat("if exists"), name: parser.name()? }
         }
-        "begin" | "start" => StatementKind::Begin,
+        "begin" | "start" => StatementKind::Begin { may_write: parser.eat("read write") || !parser.eat("read only") },
         "commit" | "end" => StatementKind::Commit,
         "rollback" | "abort" => StatementKind::Rollback,
         "checkpoint" => {
             StatementKind::Checkpoint((parser.peek_token_ref().token != Token::EOF).then(|| parser.name()).transpose()?)
         }
-        "set" => set(parser)?,
+        "set" | "reset" => set(parser, verb == "set")?,
         _ => extension(parser)?,
     })
 }
@@ -80,15 +81,20 @@ fn extension(parser: &mut Parser) -> Parsed<StatementKind> {
     Ok(StatementKind::Nothing)
 }
 
-fn set(parser: &mut Parser) -> Parsed<StatementKind> {
+fn set(parser: &mut Parser, has_value: bool) -> Parsed<StatementKind> {
     let _ = parser.eat("global") || parser.eat("session");
     let name = if parser.eat("time zone") { "timezone".to_owned() } else { parser.name()?.to_lowercase() };
     let _ = parser.consume_token(&Token::Eq) || parser.eat("to");
     let is_harmless = HARMLESS.contains(&name.as_str());
     if !is_harmless && name != "timezone" {
-        return Err(refusal(parser, not_supported(format_args!("the setting {name}"))));
+        let error = not_supported(format_args!("the setting {name}"));
+        let is_lakes = name.starts_with("ducklake_");
+        return Err(refusal(
+            parser,
+            if is_lakes { error.hint("CALL lake.set_option(…) sets a lake's options.") } else { error },
+        ));
     }
-    match is_harmless | literal(parser)?.eq_ignore_ascii_case("utc") {
+    match !has_value || (is_harmless | literal(parser)?.eq_ignore_ascii_case("utc")) {
         true => Ok(StatementKind::Nothing),
         false => Err(refusal(
             parser,

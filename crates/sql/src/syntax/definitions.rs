@@ -3,7 +3,7 @@
 use datafusion::sql::sqlparser::parser::Parser;
 use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan};
 
-use super::ast::{OrderByOptions, OrderBySort};
+use super::ast::{Expr, OrderByOptions, OrderBySort};
 use super::statement::{Alteration, Change, ColumnDefinition, Existing, Path, Written};
 use super::words::{Parsed, Words, excerpt, is_word, outermost};
 use super::{Span, parse_all, query};
@@ -152,10 +152,19 @@ fn alter_column(text: &str, parser: &mut Parser) -> Parsed<Alteration> {
         verb @ ("set not null" | "drop not null") => Alteration::SetRequired(path, verb == "set not null"),
         _ => {
             let data_type = parser.parse_data_type()?;
-            parser.refuse(
-                &["using"],
-                "A type can only widen. Add a column, fill it with UPDATE, and drop the old one.",
-            )?;
+            if parser.sees("using") {
+                let refusal = parser.refuse(
+                    &["using"],
+                    "A type can only widen. Add a column, fill it with UPDATE, and drop the old one.",
+                );
+                parser.need("using")?;
+                let is_column = |expr: &Expr| matches!(expr, Expr::Identifier(name) if name.value.eq_ignore_ascii_case(&path.parts.join(".")));
+                match parser.parse_expr()? {
+                    Expr::Cast { expr, data_type: cast, .. } if is_column(&expr) && cast == data_type => {}
+                    expr if is_column(&expr) => {}
+                    _ => refusal?,
+                }
+            }
             Alteration::SetType(path, data_type)
         }
     })

@@ -62,6 +62,23 @@ pub(crate) fn parse_query(text: &str) -> Result<Box<ast::Query>> {
     query(&tokenize(text)?)
 }
 
+/// What a stored view calls the lake that it is in.
+pub(crate) const OWN_LAKE: &str = "{DUCKLAKE_CATALOG}";
+
+pub(crate) fn parse_view(text: &str, lake: &str) -> Result<Box<ast::Query>> {
+    let mut tokens = Vec::<TokenWithSpan>::new();
+    for token in tokenize(text)? {
+        tokens.push(token);
+        if let [.., open, name, close] = &tokens[..]
+            && close.token == Token::RBrace
+            && format!("{open}{name}{close}") == OWN_LAKE
+        {
+            tokens.splice(tokens.len() - 3.., [TokenWithSpan::wrap(Token::make_word(lake, Some('"')))]);
+        }
+    }
+    query(&tokens)
+}
+
 pub(crate) fn parse_expression(text: &str) -> Result<ast::Expr> {
     parse_all(&tokenize(text)?, Parser::parse_expr)
 }
@@ -122,8 +139,9 @@ fn statement(text: &str, tokens: &[TokenWithSpan]) -> Result<StatementKind> {
             return query(&[&[from], &tokens[1..]].concat()).map(StatementKind::Query);
         }
         "copy" => return copy::statement(tokens),
+        "vacuum" | "analyze" if tokens.len() <= 6 => return Ok(StatementKind::Nothing),
         verb if control::VERBS.contains(&verb) => return parse_all(tokens, control::statement),
-        verb @ ("reset" | "pragma" | "pivot" | "unpivot" | "prepare" | "vacuum" | "analyze" | "export" | "import") => {
+        verb @ ("pragma" | "pivot" | "unpivot" | "prepare" | "export" | "import") => {
             return Err(
                 SqlError::from(not_supported(format_args!("{} statements", verb.to_uppercase()))).at(tokens[0].span)
             );

@@ -109,10 +109,14 @@ fn modify(parser: &mut Parser, with: Option<ast::With>) -> Parsed<(Path, Change)
 /// `a = x, (b, c) = (y, z)`.
 fn assignments(parser: &mut Parser) -> Parsed<Action> {
     let (mut columns, mut values) = (Vec::new(), Vec::new());
-    while columns.is_empty() || parser.consume_token(&Token::Comma) {
+    let ends = |parser: &Parser| {
+        ["where", "from", "when"].iter().any(|word| parser.sees(word)) || parser.peek_token_ref().token == Token::EOF
+    };
+    while columns.is_empty() || (parser.consume_token(&Token::Comma) && !ends(parser)) {
         let is_several = parser.peek_token_ref().token == Token::LParen;
         columns.extend(if is_several { parser.bracketed(Words::path)? } else { vec![parser.path()?] });
         parser.expect_token(&Token::Eq)?;
+        let _ = is_several && parser.eat("row");
         values.extend(if is_several { expressions(parser)? } else { vec![parser.parse_expr()?] });
     }
     Ok(Action::Write(Matching::Listed(columns), Some(values)))

@@ -16,7 +16,9 @@ pub(crate) enum StatementKind {
         name: String,
         if_exists: bool,
     },
-    Begin,
+    Begin {
+        may_write: bool,
+    },
     Commit,
     Rollback,
     Checkpoint(Option<String>),

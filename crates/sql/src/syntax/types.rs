@@ -1,5 +1,6 @@
 //! The names of types in SQL.
 
+use datafusion::arrow::datatypes::TimeUnit::*;
 use lakeglass_core::{Column, Type};
 
 use super::ast::{ArrayElemTypeDef, DataType};
@@ -63,6 +64,16 @@ pub(crate) fn resolve(data_type: &DataType) -> Result<Type> {
             };
             return ty
                 .map_or_else(|| invalid("A DECIMAL has 1 to 38 digits, and no more than that after the point"), Ok);
+        }
+        (_, Some(Type::TIMESTAMP)) if let [Some(digits @ ..=9)] = sizes[..] => {
+            Type::Timestamp([Second, Millisecond, Microsecond, Nanosecond][usize::from(digits.div_ceil(3))])
+        }
+        (_, Some(Type::Float32)) if let [Some(bits @ 1..=53)] = sizes[..] => {
+            if bits <= 24 {
+                Type::Float32
+            } else {
+                Type::Float64
+            }
         }
         // A length means nothing to DuckDB.
         (_, Some(ty)) if sizes.is_empty() || ty == Type::Varchar => ty,

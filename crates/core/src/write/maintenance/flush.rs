@@ -16,6 +16,7 @@ use crate::write::{Writer, inlining};
 use crate::{Result, Value};
 
 impl Writer {
+    /// Gives nothing if there were no rows to move.
     pub async fn flush(&mut self, table: Table) -> Result<Option<Compacted>> {
         inlining::check_movable(self.catalog(), &table).await?;
         let (table, mut files) = (Arc::new(table), Vec::new());
@@ -41,7 +42,7 @@ impl Writer {
         let removal = TableEdit::RemoveInlined { has_deletes: !deletes.is_empty() };
         let edits = vec![TableEdit::AddFiles(files), TableEdit::AddDeletes(deletes), removal];
         self.record(Edit::Compaction(table, "inline_flush", edits)).await?;
-        Ok(Some(done))
+        Ok((taken > 0).then_some(done))
     }
 
     /// The files have the store's own columns, so that old snapshots keep what has since been dropped.
