@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use lakeglass_core::write::{Note, new_catalog};
-use lakeglass_core::{At, Error, Lake, Result, Source, Type, Value, location};
+use lakeglass_core::{At, Error, ErrorKind, Lake, Result, Source, Type, Value, location};
 use lakeglass_sql::{Access, Attacher, Attachment};
 use lakeglass_store::Transport;
 use lakeglass_store::disk::Disk;
@@ -27,6 +27,7 @@ impl Lakes {
             None if !may_write => Error::invalid("The lake is attached READ_ONLY"),
             None => match lake.writer(&self.transport).await {
                 Ok(writer) => return Ok(Access::Write(writer.into())),
+                Err(refusal) if refusal.kind == ErrorKind::NotFound => return Err(refusal),
                 Err(refusal) => refusal,
             },
         };
@@ -111,6 +112,9 @@ impl Attacher for Lakes {
         data.data_path = choices.data_path.clone().filter(|_| choices.overrides_data_path);
         let mut access =
             self.open(&LakeArguments { lake: lake.clone(), data }, choices.at, !choices.is_read_only).await?;
+        if let Access::Read { lake, at, .. } = &access {
+            lake.catalog().snapshot(*at).await?;
+        }
         let open = match &mut access {
             Access::Write(writer) => {
                 writer.inlined_rows = choices.inlined_rows;

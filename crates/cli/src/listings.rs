@@ -98,6 +98,10 @@ pub async fn check(lake: &Lake, is_quick: bool, format: Format) -> Result<(), Fa
     let counts =
         [(snapshots, "snapshot"), (tables, "table"), (files, "data file")].map(|(count, noun)| counted(count, noun));
     let problems = findings.len() as u64;
+    let way_out = match findings.iter().all(|finding| finding.problem.contains("statistics")) {
+        true => "CREATE OR REPLACE TABLE t AS FROM t copies a table with new statistics.",
+        false => "Bring back what is damaged from a backup. If the data has moved, give its folder with --data-path.",
+    };
     if problems > 0 || format != Format::Table {
         let rows = findings.into_iter().map(|finding| [finding.subject, finding.problem].map(Value::Text).into());
         print(format, &[("subject", Type::Varchar), ("problem", Type::Varchar)], rows.collect()).or_else(
@@ -112,5 +116,5 @@ pub async fn check(lake: &Lake, is_quick: bool, format: Format) -> Result<(), Fa
         return Ok(());
     }
     let error = Error::damaged(format!("The lake has {}, in {}", counted(problems, "problem"), counts.join(", ")));
-    Err(error.hint("Bring a damaged file back from a backup. Copying a table with CREATE OR REPLACE TABLE t AS FROM t renews its statistics.").into())
+    Err(error.hint(way_out).into())
 }

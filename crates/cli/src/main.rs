@@ -57,6 +57,7 @@ enum Command {
     Restore {
         #[command(flatten)]
         lake: LakeArguments,
+        /// Its name now, or else its name then
         table: String,
         /// The snapshot to go back to: a version, or a time such as '2025-01-31 09:30' (UTC)
         #[arg(long, value_name = "VERSION|TIMESTAMP", allow_hyphen_values = true)]

@@ -1,6 +1,7 @@
 //! `lakeglass sql`.
 
 use std::io::IsTerminal;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -43,7 +44,14 @@ pub struct SqlArguments {
 }
 
 pub async fn run(mut arguments: SqlArguments) -> Result<(), Failure> {
-    let sql = match arguments.sql.take() {
+    let is_sql =
+        |text: &mut String| text.contains(' ') && lakeglass_sql::parse(text).is_ok() && !Path::new(text).exists();
+    let sql = match arguments.sql.take().or_else(|| arguments.lake.take_if(is_sql)) {
+        Some(sql) if sql.ends_with(".sql") && Path::new(&sql).is_file() => {
+            return Err(Error::invalid(format!("{sql} is a file, and not SQL"))
+                .hint(format!("To run it, write < {sql}."))
+                .into());
+        }
         Some(sql) => sql,
         None if std::io::stdin().is_terminal() => return shell::run(&Runner::new(arguments, true).await?).await,
         None => std::io::read_to_string(std::io::stdin())?,
@@ -121,7 +129,7 @@ impl Runner {
             before: (self.transport.requests(), self.transport.bytes()),
             started: Instant::now(),
         };
-        let Rows { columns, mut batches, changed, commits } =
+        let Rows { columns, mut batches, changed, commits, files_deleted } =
             meter.waiting_for(self.session.run(statement)).await.map_err(in_sql)?;
         let changed = changed.map(|rows| counted(rows, "row"));
         for version in &commits {
@@ -132,6 +140,9 @@ impl Runner {
         }
         if let Some(rows) = changed.filter(|_| commits.is_empty()) {
             eprintln!("Changed {rows}");
+        }
+        if files_deleted > 0 {
+            eprintln!("Deleted {} that no snapshot needs", counted(files_deleted, "file"));
         }
         if !columns.is_empty() {
             // Nothing is written until the query is known to start, so that a failure leaves no header behind.

@@ -13,7 +13,7 @@ use lakeglass_core::{Error, ErrorKind, Result, location};
 /// A disk flushes several files in about the time of one.
 const SYNCS_AT_ONCE: usize = 8;
 
-/// Needs a multi-threaded tokio runtime. No call waits on anything but the disk, so none can be cancelled halfway.
+/// Needs a multi-threaded tokio runtime. No call can be cancelled halfway.
 pub struct Disk;
 
 fn path_of(url: &str) -> Result<PathBuf> {
@@ -97,6 +97,8 @@ impl Host for Disk {
     }
 
     async fn append(&self, url: &str, bytes: &[u8]) -> Result<()> {
+        // A long write that never waited could not be interrupted.
+        tokio::task::yield_now().await;
         let path = path_of(url)?;
         let write = || {
             path.parent().map(create_folder).transpose()?;

@@ -131,3 +131,20 @@ fn each_shell_gets_completions_for_the_commands() {
         assert!(script.contains("restore") && script.contains("extra-info"), "{shell}");
     }
 }
+
+#[test]
+fn clean_up_spares_the_files_of_another_lake_in_the_same_folder() {
+    let folder = lake("CREATE TABLE t AS FROM range(30)");
+    let at = |path: &str| folder.path().join(path);
+    // A copy of the catalog beside it, which goes its own way, and a lake from elsewhere.
+    std::fs::copy(at(LAKE), at("lake/copy.sqlite")).unwrap();
+    run_in(folder.path(), &["init", "other/catalog.sqlite", "--data-path", "../lake/data"]).unwrap();
+    let others = ["lake/copy.sqlite", "other/catalog.sqlite"];
+    for other in others {
+        run_in(folder.path(), &["sql", other, "CREATE TABLE u AS FROM range(30)"]).unwrap();
+    }
+    std::fs::write(at("lake/data/main/t/stray.parquet"), "").unwrap();
+    let deleted = sql(&folder, "CALL ducklake_delete_orphaned_files('lake', cleanup_all => true)").unwrap();
+    assert_eq!(deleted, "path\ndata/main/t/stray.parquet\n");
+    assert!(others.iter().all(|other| run_in(folder.path(), &["check", other]).is_ok()));
+}

@@ -44,6 +44,9 @@ pub trait Origin: Writable {
 
     /// Returns once the transactions that other programs have open now have ended.
     async fn outwait_others(&self) -> Result<()>;
+
+    /// The other lakes' catalogs that can be found from here.
+    async fn neighbours(&self) -> Result<Vec<Sqlite>>;
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -260,6 +260,11 @@ impl Catalog {
         schemas
     }
 
+    /// A lake has no UUID of its own, but its first schema has.
+    pub(crate) fn identity(&self) -> &str {
+        self.entries.schemas.get(&0).and_then(|main| main.first()?.uuid.as_deref()).unwrap_or_default()
+    }
+
     /// The name of the schema, table or view with this id.
     pub fn label(&self, id: i64, version: i64) -> Option<String> {
         self.entries.label(id, version)

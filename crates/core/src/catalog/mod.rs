@@ -156,8 +156,8 @@ impl Catalog {
         self.tables.database.query(sql).await
     }
 
-    pub(crate) async fn damage(&self) -> Result<Vec<String>> {
-        self.tables.database.damage().await
+    pub(crate) fn database(&self) -> &dyn Database {
+        self.tables.database.as_ref()
     }
 
     pub fn format_version(&self) -> &str {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -60,6 +60,11 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<Connection> {
     Ok(connection)
 }
 
+fn guarded(connection: Connection, path: &Path) -> Result<Sqlite> {
+    let size = std::fs::metadata(path).map_or(0, |file| file.len());
+    Sqlite::new(connection, size.try_into().unwrap_or(usize::MAX))
+}
+
 fn with_contents<T>(connection: &mut Connection, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
     connection.execute_batch("SAVEPOINT copying")?;
     let copy = || {
@@ -72,16 +77,20 @@ fn with_contents<T>(connection: &mut Connection, read: impl FnOnce(&[u8]) -> Res
 }
 
 /// Between transactions it holds no lock.
-pub struct SqliteFile(Sqlite);
+pub struct SqliteFile(Sqlite, PathBuf);
 
 impl SqliteFile {
     pub fn open(path: &Path) -> Result<Self> {
-        read_header(path)?;
+        read_header(path).map_err(|error| match error.kind {
+            crate::ErrorKind::NotFound => {
+                error.hint("Give the path of the lake's catalog file, or create one with lakeglass init.")
+            }
+            _ => error,
+        })?;
         let connection = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         // With less, a power cut could undo a commit that has been reported.
         connection.execute_batch("PRAGMA synchronous = EXTRA")?;
-        let size = std::fs::metadata(path).map_or(0, |file| file.len());
-        Sqlite::new(connection, size.try_into().unwrap_or(usize::MAX)).map(Self)
+        Ok(Self(guarded(connection, path)?, path.canonicalize().map_err(|error| unreadable(path, error))?))
     }
 
     async fn pragma(&self, name: &str) -> Result<i64> {
@@ -122,6 +131,19 @@ impl Origin for SqliteFile {
         let size = self.pragma("page_count").await?.saturating_mul(self.pragma("page_size").await?);
         self.0.grow_to(size.try_into().unwrap_or(usize::MAX));
         Ok(())
+    }
+
+    async fn neighbours(&self) -> Result<Vec<Sqlite>> {
+        let files = self.1.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+        let mut catalogs = Vec::new();
+        for path in files.filter(|file| file.file_type().is_ok_and(|kind| kind.is_file())).map(|file| file.path()) {
+            if path != self.1 && !path.to_string_lossy().ends_with("-shm") && read_header(&path).is_ok() {
+                let other = guarded(connect(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?, &path)?;
+                let tables = other.tables().await.map_err(|error| error.context(path.display()))?;
+                catalogs.extend(tables.contains_key("ducklake_delete_file").then_some(other));
+            }
+        }
+        Ok(catalogs)
     }
 
     /// A write waits for every reader, or with a log, the checkpoint after it does.

@@ -32,12 +32,18 @@ pub struct Report {
 
 impl Report {
     fn add(&mut self, subject: impl ToString, outcome: Result<Vec<String>>) {
-        let problems =
-            outcome.unwrap_or_else(|error| vec![error.message.split_whitespace().collect::<Vec<_>>().join(" ")]);
+        let problems = outcome.unwrap_or_else(|error| vec![summary(&error)]);
         let room = MAX_FINDINGS.saturating_sub(self.findings.len());
         self.findings
             .extend(problems.into_iter().take(room).map(|problem| Finding { subject: subject.to_string(), problem }));
     }
+}
+
+/// A file that is not found has a line for each place where it was sought, the likeliest first.
+fn summary(error: &crate::Error) -> String {
+    let mut lines = error.message.lines().map(str::trim);
+    let first = lines.next().unwrap_or_default();
+    lines.next().filter(|_| error.kind == crate::ErrorKind::DataNotFound).unwrap_or(first).to_owned()
 }
 
 /// With `reads_rows`, every value is read and held against the statistics, and without, only footers and deletes.
@@ -45,7 +51,7 @@ impl Report {
 pub async fn check(lake: &Lake, reads_rows: bool, progress: &dyn Fn(&Report)) -> Result<Report> {
     let catalog = lake.catalog();
     let mut report = Report { snapshots: catalog.snapshot_count().await?, ..Report::default() };
-    report.add("catalog", catalog.damage().await);
+    report.add("catalog", catalog.database().damage().await);
     let latest = catalog.snapshot(At::Latest).await?;
     report.add("catalog", invariants::check(catalog, &latest).await);
     for table in catalog.tables_ever() {

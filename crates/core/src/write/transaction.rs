@@ -246,8 +246,7 @@ impl Writer {
         if let Some(staging) = &self.staging {
             return Ok(staging.clone());
         }
-        let (host, data_path) = (self.platform.host.clone(), self.catalog().data_path());
-        let staging = Staging::new(host, folder::find(self).await?.url, data_path).await?;
+        let staging = Staging::new(self.platform.host.clone(), folder::find(self).await?.url, self.catalog()).await?;
         Ok(self.staging.insert(Arc::new(staging)).clone())
     }
 

@@ -76,6 +76,14 @@ impl Binder<'_> {
             }
             _ => {}
         }
+        if let Some(typed) = name.strip_prefix("ducklake_")
+            && let Some(meant) =
+                lakeglass_core::nearest_name(typed, LAKE_FUNCTIONS.into_iter().chain(procedures::PROCEDURES))
+        {
+            return Err(Error::invalid(format!("There is no function {name}"))
+                .hint(format!("Did you mean ducklake_{meant}?"))
+                .into());
+        }
         match (name.as_str(), &arguments.into_positional(&name)?[..]) {
             (SHOW_TABLES, schema) => {
                 let schema = schema

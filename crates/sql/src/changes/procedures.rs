@@ -15,7 +15,7 @@ use crate::syntax::ast::{self, FunctionArg, SetExpr, TableFactor};
 use crate::syntax::names;
 use crate::typed::Typed;
 
-const PROCEDURES: [&str; 9] = [
+pub(crate) const PROCEDURES: [&str; 9] = [
     "add_data_files",
     "cleanup_old_files",
     "delete_orphaned_files",
@@ -72,7 +72,11 @@ fn text(argument: Option<Typed>) -> Result<Option<String>> {
 }
 
 fn flag(argument: Option<Typed>) -> Result<Option<bool>> {
-    Ok(value(argument, &Type::Boolean)?.map(|flag| flag == Value::Boolean(true)))
+    // A dry run must never turn into a real one by way of NULL.
+    match (argument.is_some(), value(argument, &Type::Boolean)?) {
+        (true, None) => invalid("A flag is true or false, and not NULL"),
+        (_, flag) => Ok(flag.map(|flag| flag == Value::Boolean(true))),
+    }
 }
 
 fn count(argument: Option<Typed>) -> Result<Option<u64>> {
@@ -95,7 +99,11 @@ pub(crate) async fn prepare(scope: &Scope, parts: &[String], mut arguments: Argu
         None => (scope.split(parts, scope.current).0, name.as_str()),
     };
     let mut positional = std::mem::take(&mut arguments.positional).into_iter();
-    let mut option = |name: &str| arguments.option(name);
+    let mut known = Vec::new();
+    let mut option = |name: &'static str| {
+        known.push(name);
+        arguments.option(name)
+    };
     let needed = |what: &str| lakeglass_core::Error::invalid(format!("{name} needs {what}"));
     let tables = |schema: Option<Typed>, table: Option<Typed>| {
         let (schema, table) = (text(schema)?, text(table)?);
@@ -166,7 +174,9 @@ pub(crate) async fn prepare(scope: &Scope, parts: &[String], mut arguments: Argu
             Procedure::CleanUp { age, is_dry_run, takes_orphans: procedure == "delete_orphaned_files" }
         }
     };
-    arguments.into_positional(&name)?;
+    arguments
+        .into_positional(&name)
+        .map_err(|error| error.error.hint(format!("Its named arguments are {}.", known.join(", "))))?;
     if positional.len() > 0 {
         invalid(format!("{name} does not take so many arguments"))
     } else {

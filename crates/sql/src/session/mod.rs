@@ -65,11 +65,19 @@ pub struct Rows {
     pub changed: Option<u64>,
     /// The snapshots that it committed.
     pub commits: Vec<i64>,
+    /// What CHECKPOINT has cleaned up.
+    pub files_deleted: u64,
 }
 
 impl Rows {
     fn none() -> Self {
-        Self { columns: Vec::new(), batches: stream::empty().boxed(), changed: None, commits: Vec::new() }
+        Self {
+            columns: Vec::new(),
+            batches: stream::empty().boxed(),
+            changed: None,
+            commits: Vec::new(),
+            files_deleted: 0,
+        }
     }
 }
 
@@ -119,6 +127,15 @@ impl Session {
     }
 
     pub async fn run(&self, statement: Statement) -> Result<Rows> {
+        // In a long script, an error in a value must at least say whose it is.
+        let place = match &statement.0 {
+            StatementKind::Change(path, _) => Some(path.clone()),
+            _ => None,
+        };
+        self.dispatch(statement).await.map_err(|error| place.iter().fold(error, |error, path| path.blame(error)))
+    }
+
+    async fn dispatch(&self, statement: Statement) -> Result<Rows> {
         self.scans.lock().unwrap_or_else(PoisonError::into_inner).clear();
         let state = &mut *self.state.lock().await;
         match statement.0 {

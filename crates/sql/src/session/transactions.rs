@@ -123,7 +123,7 @@ impl State {
         if self.transaction.is_some() {
             return invalid("CHECKPOINT makes several commits, so it cannot be in a transaction");
         }
-        let mut commits = Vec::new();
+        let mut rows = Rows::none();
         for procedure in [
             Procedure::Flush(Tables::default()),
             Procedure::Expire { expiring: Expiring::Default, is_dry_run: false },
@@ -132,8 +132,12 @@ impl State {
             Procedure::CleanUp { age: Age::Default, is_dry_run: false, takes_orphans: false },
             Procedure::CleanUp { age: Age::Default, is_dry_run: false, takes_orphans: true },
         ] {
-            commits.extend(self.call(lake, &procedure).await?.1);
+            let (result, commits) = self.call(lake, &procedure).await?;
+            rows.commits.extend(commits);
+            if let (Procedure::CleanUp { .. }, Some((_, paths))) = (procedure, result) {
+                rows.files_deleted += paths.len() as u64;
+            }
         }
-        Ok(Rows { commits, ..Rows::none() })
+        Ok(rows)
     }
 }

@@ -55,7 +55,7 @@ macro_rules! failing {
 
 failing!(Database for SqliteFile {} tables() -> BTreeMap<String, Vec<Column>>; query(sql: &str) -> Vec<Row>;);
 failing!(Writable for SqliteFile {} execute_each(sql: &str, values: &[Vec<Cell>]) -> u64;);
-failing!(Origin for SqliteFile {} revision() -> i64; copy() -> Sqlite; lock() -> (); outwait_others() -> (););
+failing!(Origin for SqliteFile {} revision() -> i64; copy() -> Sqlite; lock() -> (); outwait_others() -> (); neighbours() -> Vec<Sqlite>;);
 failing!(Host for Disk {
     fn now(&self) -> i64 { Disk.now() }
     fn random(&self) -> u128 { Disk.random() }

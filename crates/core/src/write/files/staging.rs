@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::catalog::Table;
+use crate::catalog::{Catalog, Table};
 use crate::write::host::{Host, new_uuid};
 use crate::{Error, Result, location};
 
@@ -13,6 +13,7 @@ pub(crate) struct Staging {
     pub host: Arc<dyn Host>,
     folder: String,
     data_path: String,
+    mark: String,
     /// The URLs that the files will have.
     files: Mutex<Vec<String>>,
     _hold: Box<dyn Send + Sync>,
@@ -24,13 +25,26 @@ pub(crate) fn is_url_safe(name: &str) -> bool {
     (1..=100).contains(&name.len()) && name.bytes().all(is_plain) && !name.starts_with('_')
 }
 
+const MARK: &str = "-lake";
+
+/// What a lake's files have in their names, so that another lake in the same folder does not take them for its orphans.
+fn mark_of(catalog: &Catalog) -> String {
+    let digits = catalog.identity().chars().rev().filter(char::is_ascii_hexdigit).take(8);
+    MARK.chars().chain(digits).collect()
+}
+
+pub(crate) fn is_of_another_lake(name: &str, catalog: &Catalog) -> bool {
+    name.starts_with("ducklake-") && name.contains(MARK) && !name.contains(&mark_of(catalog))
+}
+
 impl Staging {
-    pub async fn new(host: Arc<dyn Host>, folder: String, data_path: &str) -> Result<Self> {
+    pub async fn new(host: Arc<dyn Host>, folder: String, catalog: &Catalog) -> Result<Self> {
         Ok(Self {
             _hold: host.hold(&folder).await?,
             host,
             folder,
-            data_path: data_path.to_owned(),
+            data_path: catalog.data_path().to_owned(),
+            mark: mark_of(catalog),
             files: Mutex::default(),
         })
     }
@@ -52,7 +66,7 @@ impl Staging {
 
     /// Names a file: its path below the table's folder, and the URL to write to.
     pub fn new_file(&self, table: &Table, subfolder: &str, suffix: &str) -> Result<(String, String)> {
-        let path = format!("{subfolder}ducklake-{}{suffix}.parquet", new_uuid(self.host.as_ref()));
+        let path = format!("{subfolder}ducklake-{}{}{suffix}.parquet", new_uuid(self.host.as_ref()), self.mark);
         let url = self.url(table, &path)?;
         self.files().push(url.clone());
         Ok((path, url + STAGED))

@@ -54,6 +54,8 @@ pub(super) fn needs_text(column: &Column, array: &ArrayRef) -> bool {
         Type::Interval => {
             array.as_primitive::<IntervalMonthDayNanoType>().iter().flatten().any(|value| interval(value).is_none())
         }
+        // DuckDB would read these in microseconds.
+        Type::Time(TimeUnit::Nanosecond) => column.id != 0,
         Type::Integer { bits: 128, .. } => {
             let limit = i256::from_i128(10i128.pow(38));
             array.as_primitive::<Decimal256Type>().iter().flatten().any(|value| value.wrapping_abs() >= limit)
@@ -72,7 +74,9 @@ fn interval(value: arrow_array::types::IntervalMonthDayNano) -> Option<Vec<u8>> 
 pub(super) fn stored_field(column: &Column, name: &str, as_text: bool) -> Field {
     let inner = |column: &Column, name: &str| stored_field(column, name, as_text);
     let data_type = match &column.ty {
-        Type::Interval | Type::Integer { bits: 128, .. } if as_text => DataType::Utf8View,
+        Type::Interval | Type::Integer { bits: 128, .. } | Type::Time(TimeUnit::Nanosecond) if as_text => {
+            DataType::Utf8View
+        }
         Type::Interval => DataType::FixedSizeBinary(12),
         Type::Integer { bits: 128, .. } => DataType::Decimal128(38, 0),
         Type::Uuid => DataType::FixedSizeBinary(16),
@@ -112,7 +116,7 @@ pub(super) fn stored_array(array: &ArrayRef, column: &Column, as_text: bool) -> 
 
 fn stored_leaf(array: &ArrayRef, leaf: &Column, as_text: bool) -> Result<ArrayRef> {
     Ok(match &leaf.ty {
-        Type::Interval | Type::Integer { bits: 128, .. } if as_text => {
+        Type::Interval | Type::Integer { bits: 128, .. } | Type::Time(TimeUnit::Nanosecond) if as_text => {
             let texts = (0..array.len()).map(|row| Value::of_array(array, row).convert(&leaf.ty, &Type::Varchar));
             build_array(&texts.collect::<Result<Vec<_>>>()?, &Type::Varchar)?
         }

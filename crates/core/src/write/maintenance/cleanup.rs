@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::Age;
-use crate::catalog::{Catalog, cells, each, parse_time};
+use crate::catalog::{Database, cells, each, parse_time};
 use crate::value::calendar::MICROS_PER_DAY;
-use crate::write::files::STAGED;
+use crate::write::files::{STAGED, is_of_another_lake};
 use crate::write::{Writer, folder};
 use crate::{Error, Result, location};
 
@@ -31,7 +31,8 @@ impl Writer {
         let (threshold, folder, host) =
             (self.threshold(age)?, folder::find(self).await?.url, self.platform.host.clone());
         self.directly(async |catalog, database| {
-            let (needed, mut deleted) = (file_names(catalog, &["data_file", "delete_file"]).await?, Vec::new());
+            let (needed, mut deleted) =
+                (file_names(catalog.database(), &["data_file", "delete_file"]).await?, Vec::new());
             let mut settled = Vec::new();
             for mut row in catalog.query(SCHEDULE).await? {
                 let (path, is_relative) = (row.text()?, row.flag().unwrap_or(true));
@@ -82,11 +83,12 @@ impl Writer {
         let mut files = host.list(&folder.url).await?;
         // A file that waits for a commit is left behind only if no writer is at work.
         let is_held = host.is_held(&folder.url).await?;
-        let known = file_names(catalog, &LISTS).await?;
+        let known = file_names(catalog.database(), &LISTS).await?;
         files.retain(|file| {
             let is_kind =
                 file.url.ends_with(".parquet") || (!is_held && file.url.ends_with(&format!(".parquet{STAGED}")));
-            let is_lakes = !is_shared || tables.iter().any(|table| file.url.starts_with(table));
+            let is_lakes = (!is_shared || tables.iter().any(|table| file.url.starts_with(table)))
+                && !is_of_another_lake(name_of(&file.url), catalog);
             is_kind && is_lakes && file.modified < threshold && !known.contains(&location::decode(name_of(&file.url)))
         });
         if files.is_empty() {
@@ -101,8 +103,13 @@ impl Writer {
         }
         // DuckDB gives its files their names before it commits.
         self.outwait_others().await?;
+        // A second lake with the same data folder, or a copy of this catalog, is most often right beside it.
+        for neighbour in self.platform.origin.neighbours().await? {
+            let known = file_names(&neighbour, &LISTS[..2]).await?;
+            files.retain(|file| !known.contains(&location::decode(name_of(&file.url))));
+        }
         self.directly(async |catalog, _| {
-            let (known, mut deleted) = (file_names(catalog, &LISTS).await?, Vec::new());
+            let (known, mut deleted) = (file_names(catalog.database(), &LISTS).await?, Vec::new());
             for file in files
                 .iter()
                 .filter(|file| !known.contains(location::decode(name_of(&file.url)).trim_end_matches(STAGED)))
@@ -122,7 +129,7 @@ impl Writer {
 const LISTS: [&str; 3] = ["data_file", "delete_file", "files_scheduled_for_deletion"];
 
 /// A path can be spelled in many ways, and lead through links, but it ends in the file's name.
-async fn file_names(catalog: &Catalog, tables: &[&str]) -> Result<HashSet<String>> {
+async fn file_names(catalog: &dyn Database, tables: &[&str]) -> Result<HashSet<String>> {
     let lists: Vec<_> = tables.iter().map(|table| format!("SELECT path FROM ducklake_{table}")).collect();
     each(catalog.query(&lists.join(" UNION ALL ")).await?, |row| Ok(name_of(&row.text()?).to_owned()))
 }

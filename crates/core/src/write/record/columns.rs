@@ -40,8 +40,8 @@ impl Recorder {
         for old in table.columns.iter().flat_map(Column::leaves) {
             if let Some(new) = types.get(&old.id).filter(|new| ***new != old.ty) {
                 self.forget_totals(table.id, old.id).await?;
-                if (&old.ty, *new) == (&Type::Float32, &Type::Float64) {
-                    self.widen_bounds(table.id, old.id).await?;
+                if old.ty == Type::Float32 || new.infinity().is_some() {
+                    self.widen_bounds(table.id, old.id, new).await?;
                 }
             }
         }
@@ -69,8 +69,9 @@ impl Recorder {
         self.insert("column", &names, &after.into_iter().map(row).collect::<Vec<_>>()).await
     }
 
-    /// DuckDB will read a FLOAT's bound of `0.1` as the DOUBLE 0.1, which is less. So each bound is made to hold either way.
-    async fn widen_bounds(&self, table_id: i64, column_id: i64) -> Result<()> {
+    /// Makes the files' bounds hold for a reader that takes them to be in a new type. A FLOAT's `0.1` is more than the
+    /// DOUBLE 0.1, and DuckDB skips a file whose bound is out of the type's range.
+    async fn widen_bounds(&self, table_id: i64, column_id: i64, ty: &Type) -> Result<()> {
         let own = format!("table_id = {table_id} AND column_id = {column_id}");
         let columns = "data_file_id, column_size_bytes, value_count, null_count, contains_nan, min_value, max_value";
         let found =
@@ -78,9 +79,11 @@ impl Recorder {
         let rows: Vec<_> = each(found, |row| {
             let mut cells: Vec<_> = row.0.by_ref().take(5).collect();
             for furthest in [f64::min, f64::max] {
-                let readings = row.optional_text().and_then(|text| text.parse().ok().zip(text.parse::<f32>().ok()));
-                let bound = readings.map(|(double, float)| Value::Float(furthest(double, float.into())));
-                cells.push(bound.map(|bound| bound.to_text(&Type::Float64)).into());
+                let widened = |text: String| match (Value::parse(&text, ty).ok()?, text.parse::<f32>()) {
+                    (Value::Float(double), Ok(float)) => Some(Value::Float(furthest(double, float.into())).to_text(ty)),
+                    _ => Some(text),
+                };
+                cells.push(row.optional_text().and_then(widened).into());
             }
             Ok([cells, cells![table_id, column_id]].concat())
         })?;
