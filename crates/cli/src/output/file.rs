@@ -8,7 +8,6 @@ use flate2::write::GzEncoder;
 use futures::TryStreamExt;
 use lakeglass_core::{Error, location};
 use lakeglass_sql::{Export, Layout, Rows};
-use parquet::basic::Compression;
 
 use super::csv::Csv;
 use super::{Output, Style};
@@ -54,7 +53,7 @@ async fn fill(file: &mut (dyn Write + Send), export: Export, mut rows: Rows) -> 
     let style = match export.layout {
         Layout::Csv(style) => Style::Csv(Csv { style, also_quoted: &['#'], disarms_formulas: false }),
         Layout::Json { is_array } => Style::Json { is_array },
-        Layout::Parquet { compression } => Style::Parquet(codec(&compression)?),
+        Layout::Parquet { compression } => Style::Parquet(compression),
     };
     let mut gzip = None;
     let out: &mut (dyn Write + Send) = match export.is_gzipped {
@@ -69,19 +68,4 @@ async fn fill(file: &mut (dyn Write + Send), export: Export, mut rows: Rows) -> 
     output.finish()?;
     gzip.map(GzEncoder::finish).transpose()?;
     Ok(count)
-}
-
-fn codec(name: &str) -> Result<Compression, Error> {
-    Ok(match name {
-        "uncompressed" | "none" => Compression::UNCOMPRESSED,
-        "snappy" => Compression::SNAPPY,
-        "zstd" => Compression::ZSTD(Default::default()),
-        "gzip" => Compression::GZIP(Default::default()),
-        "brotli" => Compression::BROTLI(Default::default()),
-        "lz4" | "lz4_raw" => Compression::LZ4_RAW,
-        _ => {
-            return Err(Error::invalid(format!("{name} is not a codec"))
-                .hint("Choose snappy, zstd, gzip, brotli, lz4 or uncompressed."));
-        }
-    })
 }

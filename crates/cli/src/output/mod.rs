@@ -13,7 +13,6 @@ use csv::Csv;
 pub use file::write as write_file;
 use lakeglass_core::write::ParquetExport;
 use lakeglass_core::{Column, Error, Type, Value};
-use parquet::basic::Compression;
 use table::Table;
 pub use table::printable;
 
@@ -38,9 +37,12 @@ pub enum Format {
 enum Style {
     Table,
     Csv(Csv),
-    Json { is_array: bool },
+    Json {
+        is_array: bool,
+    },
     Arrow,
-    Parquet(Compression),
+    /// With the name of its codec.
+    Parquet(String),
 }
 
 type Out<'a> = BufWriter<Box<dyn Write + Send + 'a>>;
@@ -70,7 +72,7 @@ impl<'a> Output<'a> {
             }),
             Format::Json | Format::Jsonl => Style::Json { is_array: format == Format::Json },
             Format::Arrow => Style::Arrow,
-            Format::Parquet => Style::Parquet(Compression::ZSTD(Default::default())),
+            Format::Parquet => Style::Parquet("zstd".into()),
         };
         Self::new(Box::new(std::io::stdout()), style, columns)
     }
@@ -82,7 +84,7 @@ impl<'a> Output<'a> {
             Style::Arrow => {
                 Self::Arrow(Box::new(StreamWriter::try_new(out, &Column::schema(columns)).map_err(failed)?))
             }
-            Style::Parquet(compression) => Self::Parquet(out, ParquetExport::new(columns, compression)?.into()),
+            Style::Parquet(compression) => Self::Parquet(out, ParquetExport::new(columns, &compression)?.into()),
             Style::Csv(csv) => {
                 if csv.style.has_header {
                     let mut line = String::new();

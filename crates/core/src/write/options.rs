@@ -121,14 +121,8 @@ impl Options {
         let count = |key: &str, default: usize| text(key).and_then(|text| text.parse().ok()).unwrap_or(default);
         let is_on = |key: &str| text(key) != Some("false");
         let level = text("parquet_compression_level").and_then(|text| text.parse::<u8>().ok());
-        let compression = match text("parquet_compression") {
-            Some("uncompressed") => Compression::UNCOMPRESSED,
-            Some("snappy") => Compression::SNAPPY,
-            Some("gzip") => Compression::GZIP(GzipLevel::default()),
-            Some("brotli") => Compression::BROTLI(BrotliLevel::default()),
-            Some("lz4" | "lz4_raw") => Compression::LZ4_RAW,
-            _ => Compression::ZSTD(level.and_then(|level| ZstdLevel::try_new(level.into()).ok()).unwrap_or_default()),
-        };
+        let zstd = Compression::ZSTD(level.and_then(|level| ZstdLevel::try_new(level.into()).ok()).unwrap_or_default());
+        let compression = text("parquet_compression").and_then(|name| codec(name, zstd)).unwrap_or(zstd);
         Self {
             inlined_rows: count("data_inlining_row_limit", 10),
             compression,
@@ -141,4 +135,16 @@ impl Options {
             rewrite_threshold: text("rewrite_delete_threshold").and_then(|text| text.parse().ok()).unwrap_or(0.95),
         }
     }
+}
+
+pub(super) fn codec(name: &str, zstd: Compression) -> Option<Compression> {
+    Some(match name {
+        "uncompressed" => Compression::UNCOMPRESSED,
+        "snappy" => Compression::SNAPPY,
+        "gzip" => Compression::GZIP(GzipLevel::default()),
+        "brotli" => Compression::BROTLI(BrotliLevel::default()),
+        "lz4" | "lz4_raw" => Compression::LZ4_RAW,
+        "zstd" => zstd,
+        _ => return None,
+    })
 }

@@ -6,6 +6,7 @@ use parquet::basic::Compression;
 use super::encode::{Encoded, Paging, encode};
 use super::parquet_writer::ParquetWriter;
 use super::stored::needs_text;
+use crate::write::options::codec;
 use crate::{Column, Error, Result, Type, distinct_names};
 
 const GROUP_ROWS: usize = 122_880;
@@ -22,7 +23,11 @@ pub struct ParquetExport {
 }
 
 impl ParquetExport {
-    pub fn new(columns: &[Column], compression: Compression) -> Result<Self> {
+    pub fn new(columns: &[Column], compression: &str) -> Result<Self> {
+        let compression = codec(compression, Compression::ZSTD(Default::default())).ok_or_else(|| {
+            Error::invalid(format!("{compression} is not a codec"))
+                .hint("Choose snappy, zstd, gzip, brotli, lz4 or uncompressed.")
+        })?;
         let as_held = |leaf: &Type| if *leaf == Type::Variant { Type::Json } else { leaf.clone() };
         let names = distinct_names(columns.iter().map(|column| column.name.as_str()));
         let columns: Vec<Column> = names
