@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use arrow_array::{Array, ArrayRef, RecordBatch, new_null_array};
+use arrow_array::cast::AsArray;
+use arrow_array::types::{TimestampMicrosecondType, TimestampMillisecondType, TimestampNanosecondType};
+use arrow_array::{Array, ArrayRef, PrimitiveArray, RecordBatch, new_null_array};
 use arrow_schema::TimeUnit;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
@@ -68,6 +70,23 @@ fn widens(from: &Type, to: &Type) -> bool {
     }
 }
 
+/// Timestamps in microseconds, if each is a whole number of them. Other writers often choose another unit.
+fn rescaled(array: &ArrayRef, from: &Type, to: &Type) -> Option<ArrayRef> {
+    let (Type::Timestamp(unit) | Type::TimestampTz(unit), &Type::TIMESTAMP | &Type::TIMESTAMP_TZ) = (from, to) else {
+        return None;
+    };
+    let micros: Result<PrimitiveArray<TimestampMicrosecondType>, ()> = match unit {
+        TimeUnit::Millisecond => {
+            array.as_primitive::<TimestampMillisecondType>().try_unary(|millis| millis.checked_mul(1000).ok_or(()))
+        }
+        TimeUnit::Nanosecond => array
+            .as_primitive::<TimestampNanosecondType>()
+            .try_unary(|nanos| (nanos % 1000 == 0).then_some(nanos / 1000).ok_or(())),
+        _ => Err(()),
+    };
+    Some(Arc::new(micros.ok()?.with_data_type(to.to_arrow())))
+}
+
 impl Contents for ParquetFiles {
     fn columns(&self) -> Vec<Column> {
         self.targets.iter().map(|target| target.column.clone()).collect()
@@ -118,6 +137,9 @@ impl ParquetFiles {
     fn convert(&self, array: ArrayRef, from: &Type, target: &Target) -> Result<ArrayRef, (usize, Error)> {
         let (name, to) = (&target.column.name, &target.column.ty);
         if from.to_field("") == to.to_field("") {
+            return Ok(array);
+        }
+        if let Some(array) = rescaled(&array, from, to) {
             return Ok(array);
         }
         // Without their ids, the fields of structs are matched by name.

@@ -1,5 +1,6 @@
 //! The commands, run as a user runs them. `tests/interop` holds their answers against DuckDB's.
 
+mod files;
 mod writing;
 
 use std::io::{BufRead, BufReader, Read, Write};

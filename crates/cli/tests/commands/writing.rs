@@ -4,21 +4,21 @@ use std::path::Path;
 
 use crate::{command, outcome};
 
-fn run_in(folder: &Path, arguments: &[&str]) -> Result<String, String> {
+pub fn run_in(folder: &Path, arguments: &[&str]) -> Result<String, String> {
     outcome(command(arguments).current_dir(folder))
 }
 
-const LAKE: &str = "lake/catalog.sqlite";
+pub const LAKE: &str = "lake/catalog.sqlite";
 
 /// A new lake after some statements.
-fn lake(statements: &str) -> tempfile::TempDir {
+pub fn lake(statements: &str) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     run_in(folder.path(), &["init", LAKE, "--data-path", "data"]).unwrap();
     sql(&folder, statements).unwrap();
     folder
 }
 
-fn sql(folder: &tempfile::TempDir, statements: &str) -> Result<String, String> {
+pub fn sql(folder: &tempfile::TempDir, statements: &str) -> Result<String, String> {
     run_in(folder.path(), &["sql", LAKE, statements, "--format", "csv"])
 }
 

@@ -219,9 +219,17 @@ impl Trial {
         let (titles, header, rows) = (&near[..at], &near[at], &self.lines[at + 1..]);
         let is_set_apart = titles.iter().all(|title| used(title) == 1)
             && (header.follows_empty_line || (width > 2 && !header.is_padded));
-        let has_no_value = !header.cells.iter().any(|cell| Guess::is_typed(cell, options));
+        let has_no_value = !has_value(options, header, rows);
         (has_no_value && (is_set_apart || has_name_over_values(options, header, rows))).then_some(at)
     }
+}
+
+/// Whether a line has a number, a date or the like. A word such as `t` or `no` is a name, unless it is above another.
+fn has_value(options: &Options, line: &Line, rows: &[Line]) -> bool {
+    line.cells.iter().enumerate().filter(|(_, cell)| Guess::is_typed(cell, options)).any(|(at, cell)| {
+        let below = rows.iter().filter_map(|row| row.cells.get(at)).find(|cell| !cell.is_empty());
+        !is_word(cell) || below.is_some_and(|below| is_word(below) && Guess::is_typed(below, options))
+    })
 }
 
 /// Whether a line has a word in a column where the rows below it have numbers, dates or the like.
@@ -240,15 +248,19 @@ fn is_header(options: &Options, first: &Line, rows: &[Line]) -> Option<bool> {
     let expected: Vec<&String> =
         options.table.iter().flatten().map(|column| &column.name).chain(&options.names).collect();
     let named = first.cells.iter().filter(|cell| find(&expected, cell).is_some()).count();
-    let has_value = first.cells.iter().any(|cell| Guess::is_typed(cell, options));
-    match (has_name_over_values(options, first, rows), has_value) {
+    match (has_name_over_values(options, first, rows), has_value(options, first, rows)) {
         _ if 2 * named > first.cells.len() => Some(true),
         (true, false) => Some(true),
-        (true, true) => None,
+        (true, true) if first.cells.iter().any(|cell| Guess::is_typed(cell, options) && !is_word(cell)) => None,
+        (true, true) => Some(true),
         (false, true) => Some(false),
         // It is all text, like the rows below it.
         _ if options.names_are_all || options.may_match_by_position => Some(false),
         _ if options.table.is_some() && named == 0 => None,
         _ => Some(true),
     }
+}
+
+fn is_word(cell: &str) -> bool {
+    !cell.contains(|letter: char| letter.is_ascii_digit())
 }

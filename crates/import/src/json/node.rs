@@ -1,7 +1,7 @@
 //! Reads a JSON value as a type.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use arrow_array::ArrayRef;
 use lakeglass_core::value::build_array;
@@ -91,6 +91,10 @@ impl Node {
                 items.iter().map(|item| self.inside[0].value(job, column, item)).collect::<Result<_>>().map(Value::List)
             }
             (Json::Object(members), Type::Map(..)) => {
+                let mut seen = HashSet::new();
+                if let Some((key, _)) = members.iter().find(|(key, _)| !seen.insert(key)) {
+                    return Err(repeated(key));
+                }
                 let key = |key: &str| self.inside[0].reading.value(key).ok_or_else(|| misfit(raw.get()));
                 let entries =
                     members.iter().map(|(name, value)| Ok((key(name)?, self.inside[1].value(job, column, value)?)));

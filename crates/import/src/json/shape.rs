@@ -158,6 +158,10 @@ impl Shape {
             _ if !is_guessed => {
                 Node::leaf(Guess::new(&job.options, Source::JsonText).reading(job, target, habits)?, true)
             }
+            (Self::Mixed, _) => {
+                job.note(format!("The column {} holds JSON, since its values have no one shape.", target.column.name));
+                Node::leaf(Reading::plain(Type::Json, Rigor::Guessed), true)
+            }
             (Self::Boolean, _) => Node::leaf(Reading::plain(Type::Boolean, Rigor::Guessed), false),
             _ => Node::leaf(Reading::plain(Type::Json, Rigor::Guessed), true),
         })

@@ -80,8 +80,14 @@ pub(super) fn next_object<'a>(chunk: &'a Chunk<String>, at: &mut usize) -> Resul
                 1 => format!("at byte {} of the object", error.column()),
                 line => format!("on line {line} of the object, at byte {}", error.column()),
             };
-            let cause = malformed(&error);
-            Err(Error { message: format!("{}: {cause} {within}", chunk.place(start)), ..cause })
+            let line = rest.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+            let found = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
+            let error = Error::invalid(format!("{}: {} {within}", chunk.place(start), malformed(&error)));
+            Err(match ["NaN", "Infinity"].iter().find(|word| found.starts_with(*word)) {
+                Some(word) => error
+                    .hint(format!("JSON has no {word}. Write null, or put it in quotes and give the column's type.")),
+                None => error,
+            })
         }
     }
 }

@@ -6,6 +6,7 @@ mod moments;
 mod numbers;
 
 pub(crate) use guess::{Guess, Habits, Source};
+use lakeglass_core::value::i256;
 use lakeglass_core::{Type, Value};
 use moments::Dates;
 use numbers::{Marks, Numeral};
@@ -52,12 +53,9 @@ impl Reading {
             Type::Varchar => Some(Value::Text(text.to_owned())),
             Type::Boolean => self.boolean(text).map(Value::Boolean),
             Type::Integer { bits: 128, .. } => {
-                self.marks.read(text, |numeral| self.admits(numeral).then_some(()))?;
-                Value::parse_exact(text, &self.ty).ok()
+                self.marks.read(text, |numeral| numeral.exactly(&self.ty).filter(|_| self.admits(numeral)))
             }
-            Type::Integer { .. } => {
-                Value::fitted(lakeglass_core::value::i256::from_i128(self.integer(text)?), &self.ty)
-            }
+            Type::Integer { .. } => Value::fitted(i256::from_i128(self.integer(text)?), &self.ty),
             Type::Decimal { precision, scale } => {
                 self.decimal(text, 10u128.checked_pow((*precision).into())?, *scale).map(Value::integer)
             }

@@ -126,10 +126,12 @@ impl<'a> Numeral<'a> {
 
     #[cold]
     fn scaled_slowly(&self, scale: u8) -> Option<i128> {
-        match Value::parse_exact(&self.with_point(), &Type::decimal(38, scale)?) {
-            Ok(Value::Integer(digits)) => digits.to_i128(),
-            _ => None,
-        }
+        let Value::Integer(digits) = self.exactly(&Type::decimal(38, scale)?)? else { return None };
+        digits.to_i128()
+    }
+
+    pub fn exactly(&self, ty: &Type) -> Option<Value> {
+        Value::parse_exact(&self.with_point(), ty).ok()
     }
 
     /// The nearest double, and whether that, printed to as many digits, is this number again.

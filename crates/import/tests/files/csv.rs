@@ -59,6 +59,7 @@ fn a_guessed_type_changes_no_value() {
             ("a\n9:30\n23:59:59.5", "a TIME; 09:30:00; 23:59:59.5"),
             ("a,b\n1.2.10,\"1,10\"", "a VARCHAR, b VARCHAR; 1.2.10|1,10"),
             ("a;b\n192.168.100.200;1,5", "a VARCHAR, b DOUBLE; 192.168.100.200|1.5"),
+            ("a\tb\n12,10\t1", "a VARCHAR, b BIGINT; 12,10|1"),
             ("a;b\n12.345.678;1", "a VARCHAR, b BIGINT; 12.345.678|1"),
         ],
     );
@@ -121,6 +122,8 @@ fn quotes_headers_and_bad_rows() {
             ("a\tb\n1\t\"Weird\" Al", "a BIGINT, b VARCHAR; 1|\"Weird\" Al"),
             ("1,x\n2,y", "column0 BIGINT, column1 VARCHAR; 1|x; 2|y"),
             (",b,B\n0,x,y", "column0 BIGINT, b VARCHAR, B_1 VARCHAR; 0|x|y"),
+            ("no,t,f\n1,x,true", "no BIGINT, t VARCHAR, f BOOLEAN; 1|x|true"),
+            ("t,x\nf,y", "column0 BOOLEAN, column1 VARCHAR; true|x; false|y"),
             ("a,b\n,\n1,2", "a BIGINT, b BIGINT; NULL|NULL; 1|2"),
             ("a\n1\n\n2\n", "a BIGINT; 1; NULL; 2"),
             ("a,b\n", "a VARCHAR, b VARCHAR"),
@@ -155,6 +158,8 @@ fn notes_tell_what_was_left_out_and_why_a_column_is_text() {
         "The empty rows from f.csv, line 7 to the end were left out.",
     ];
     assert_eq!(reader.notes(), expected);
+    let amounts = open(&[("f.csv", b"a,b\n$1.50,x\n")], &Options::default()).unwrap();
+    assert_eq!(amounts.notes(), ["The column a is text because of '$1.50' (f.csv, line 2)."]);
 }
 
 #[test]
@@ -196,6 +201,11 @@ fn a_table_drives_the_parsing_and_takes_only_what_it_holds_exactly() {
             ("id,prize\n1,2", "The table has no column prize / Did you mean price?…"),
             ("1,2", "f.csv has 2 columns, and the table has 7…"),
         ],
+    );
+    check(
+        "f.csv",
+        &for_table(&[("a", Type::HUGEINT), ("b", Type::Float64)]),
+        &[("a;b\n1.000;0,5", "a HUGEINT, b DOUBLE; 1000|0.5")],
     );
     options.types.push(("id".into(), Type::INTEGER));
     options.table.as_mut().unwrap()[1] = Column { nullable: false, ..Column::new("zip", Type::Varchar) };

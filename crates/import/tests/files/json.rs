@@ -54,6 +54,10 @@ fn a_bad_object_names_its_line() {
             ("[{\"a\":1},\n{\"a\":2}", "f.json, line 2: the file ends before its array does / "),
             ("{\"a\":1}\n5", "f.json, line 2: '5' is not a JSON object…"),
             ("{\"a\":1,\"a\":2}", "f.json, line 1: an object has the key a twice / "),
+            (
+                "{\"a\":NaN}",
+                "f.json, line 1: the JSON is malformed (expected value) at byte 6 of the object / JSON has no NaN…",
+            ),
             ("[]", "f.json is empty, or its objects have no keys / "),
         ],
     );

@@ -2,6 +2,7 @@
 
 use datafusion::sql::sqlparser::parser::Parser;
 use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan};
+use lakeglass_core::Error;
 
 use super::ast::{self, Expr};
 use super::statement::{Change, CopiedFile, Matching, StatementKind};
@@ -15,9 +16,10 @@ pub(super) fn statement(tokens: &[TokenWithSpan]) -> Result<StatementKind> {
     if subject.len() == 1 && rest.get(1).is_some_and(|next| is_word(&next.token, "database")) {
         return Err(not_supported("COPY FROM DATABASE").hint("Copy each table with CREATE TABLE … AS.").into());
     }
-    let (is_export, file) = parse_all(if rest.is_empty() { tokens } else { rest }, |parser| {
-        Ok::<_, Fault>((parser.one_of(&[("to", true), ("from", false)])?, file(parser)?))
-    })?;
+    let [direction, file_and_options @ ..] = rest else {
+        return Err(Error::invalid("Syntax error: COPY needs TO or FROM, and a file").into());
+    };
+    let (is_export, file) = (is_word(&direction.token, "to"), parse_all(file_and_options, file)?);
     if let ([_, open, inner @ .., close], true) = (subject, is_export)
         && (&open.token, &close.token) == (&Token::LParen, &Token::RParen)
     {

@@ -36,7 +36,8 @@ impl Guess {
             }
             return Ok(reading);
         }
-        if let Some(Example { place, text }) = self.first_odd.as_ref().filter(|_| self.fitting > self.odd) {
+        let is_surprising = |odd: &&Example| self.fitting > self.odd || is_amount(&odd.text);
+        if let Some(Example { place, text }) = self.first_odd.as_ref().filter(is_surprising) {
             job.note(format!("The column {} is text because of '{}' ({place}).", target.column.name, excerpt(text)));
         }
         let has = |spellings: Spellings| self.spellings & spellings != 0;
@@ -92,8 +93,8 @@ impl Guess {
     }
 
     fn number_type(&self, job: &Job, target: &Target, habits: &Habits, marks: Marks) -> Type {
-        // Between commas, "1,5" may be a list. With no decimal comma anywhere, 12.345.678 may be a code.
-        let is_doubtful = self.source == Source::Csv(b',') || habits.0 & COMMA == 0;
+        // Only between semicolons is 1,5 surely no list. With no decimal comma anywhere, 12.345.678 may be a code.
+        let is_doubtful = self.source != Source::Csv(b';') || habits.0 & COMMA == 0;
         if marks == Marks::Comma && job.options.decimal_comma.is_none() && is_doubtful {
             let (name, option) = (&target.column.name, job.options.spell("decimal_separator", "','"));
             job.note(format!("The column {name} is text. With {option} it is read as numbers."));
@@ -154,4 +155,11 @@ fn ambiguous(job: &Job, target: &Target, example: &Example, doubt: &str, ways: &
     }
     let error = Error::invalid(format!("'{}' is ambiguous: it {doubt}", excerpt(&example.text)));
     job.doubt(in_column(error, &example.place, name)).hint(hint)
+}
+
+/// Such as `$1,200` or `12.5 %`.
+fn is_amount(text: &str) -> bool {
+    let digits = text.trim_matches(['$', '€', '£', '¥', '%', '-', ' ', '\u{a0}']);
+    text.contains(['$', '€', '£', '¥', '%'])
+        && [Marks::Point, Marks::Comma].iter().any(|marks| marks.read(digits, |_| Some(())).is_some())
 }
