@@ -224,11 +224,12 @@ impl Trial {
     }
 }
 
-/// Whether a line has a number, a date or the like. A word such as `t` or `no` is a name, unless it is above another.
+/// Whether a line has a number, a date or the like. A word such as `t` or `no` is a name, unless its like is below it.
 fn has_value(options: &Options, line: &Line, rows: &[Line]) -> bool {
     line.cells.iter().enumerate().filter(|(_, cell)| Guess::is_typed(cell, options)).any(|(at, cell)| {
         let below = rows.iter().filter_map(|row| row.cells.get(at)).find(|cell| !cell.is_empty());
-        !is_word(cell) || below.is_some_and(|below| is_word(below) && Guess::is_typed(below, options))
+        let is_alike = |below: &String| is_word(below) && (below.len() == 1) == (cell.len() == 1);
+        !is_word(cell) || below.is_some_and(|below| is_alike(below) && Guess::is_typed(below, options))
     })
 }
 

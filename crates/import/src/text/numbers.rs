@@ -7,6 +7,7 @@ use lakeglass_core::{Type, Value};
 /// What may stand between the digits of a number.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Marks {
+    /// Neither points nor commas.
     None,
     /// `1234.5`
     Plain,
@@ -61,7 +62,8 @@ impl Marks {
         let text = text.trim();
         let (sign, text) = text.strip_prefix(['-', '−']).map_or(("", text), |rest| ("-", rest));
         let (point, grouping) = match self {
-            Self::None | Self::Plain => return Some(format!("{sign}{text}")),
+            Self::Plain => return Some(format!("{sign}{text}")),
+            Self::None => ('.', NEUTRAL_GROUPING[0]),
             Self::Point => ('.', ','),
             Self::Comma => (',', '.'),
         };

@@ -60,6 +60,7 @@ fn a_guessed_type_changes_no_value() {
             ("a,b\n1.2.10,\"1,10\"", "a VARCHAR, b VARCHAR; 1.2.10|1,10"),
             ("a;b\n192.168.100.200;1,5", "a VARCHAR, b DOUBLE; 192.168.100.200|1.5"),
             ("a\tb\n12,10\t1", "a VARCHAR, b BIGINT; 12,10|1"),
+            ("a;b\n1\u{a0}234;1'000", "a BIGINT, b BIGINT; 1234|1000"),
             ("a;b\n12.345.678;1", "a VARCHAR, b BIGINT; 12.345.678|1"),
         ],
     );

@@ -48,7 +48,7 @@ impl Guess {
             reading.words = WORDS[self.spellings.trailing_zeros() as usize];
             if has(1) || self.truths == [true; 2] { Type::Boolean } else { Type::Varchar }
         } else if has(NUMBERS) && !has(GIVEN_FORMAT) {
-            reading.marks = self.marks(job, target, habits)?;
+            reading.marks = if self.first_marked.is_some() { self.marks(job, target, habits)? } else { Marks::None };
             self.number_type(job, target, habits, reading.marks)
         } else if has(DATES) {
             reading.dates = self.dates(job, target, habits)?;
@@ -85,8 +85,7 @@ impl Guess {
             (None, _, 0) if is_plain && !is_semicolon => Marks::Plain,
             (None, both, _) => match self.first_marked.as_ref().filter(|_| both != 0) {
                 // A mark further on would be as doubtful.
-                None if is_plain || both == 0 => Marks::None,
-                None => Marks::Point,
+                None => Marks::None,
                 Some(example) => return Err(doubtful(example)),
             },
         })
@@ -100,7 +99,7 @@ impl Guess {
             job.note(format!("The column {name} is text. With {option} it is read as numbers."));
             return Type::Varchar;
         }
-        let numbers = self.numbers[usize::from(marks == Marks::Comma)];
+        let numbers = self.numbers[usize::from(marks == Marks::Comma || self.spellings & (POINT | PLAIN_NUMBER) == 0)];
         match numbers {
             Numbers { is_code: true, .. } | Numbers { has_fraction: false, exceeds_bigint: true, .. } => Type::Varchar,
             Numbers { has_fraction: false, .. } => Type::BIGINT,
