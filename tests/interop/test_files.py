@@ -42,6 +42,7 @@ SOURCES = [
     "read_csv('bare.csv', delim = '|', quote = '''', header = false)",
     "read_csv('bare.csv', quote = '''', columns = {'n': 'TINYINT', 't': 'TEXT'})",
     "read_csv('short.csv', skip = 1, sep = ';', decimal_separator = ',', dateformat = '%d.%m.%Y', null_padding = true)",
+    "read_csv('plain.csv', auto_detect = false, columns = {'p': 'TEXT', 'q': 'TEXT', 'r': 'TEXT'})",
     "read_csv('parts/**/*.csv')",
     "read_csv(['plain.csv', 'parts/k=1/*/a.csv'], union_by_name = true, hive_partitioning = false)",
     "read_ndjson('duck.jsonl', columns = {x: 'DOUBLE', o: 'STRUCT(a VARCHAR)', absent: 'INT'})",

@@ -24,8 +24,8 @@ pub async fn write(export: Export, rows: Rows) -> Result<u64, Failure> {
     let existing = std::fs::metadata(&path).ok();
     if path == "/dev/stdout" {
         return fill(&mut std::io::stdout(), export, rows).await;
-    } else if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return fill(&mut File::options().write(true).open(&path)?, export, rows).await;
+    } else if path == "/dev/stderr" || existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+        return fill(&mut File::options().append(true).open(&path)?, export, rows).await;
     }
     // A link stays, and the file that it leads to is replaced.
     let path = std::fs::canonicalize(&path).or_else(|_| std::path::absolute(&path))?;

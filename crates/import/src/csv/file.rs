@@ -106,7 +106,8 @@ impl CsvFile {
 
     fn uneven(&self, chunk: &Chunk<String>, start: usize, row: &[Field]) -> Error {
         let (options, width, place) = (&self.job.options, self.names.len(), chunk.place(start));
-        let counts = format!("the row has {} fields, and not {width}", row.len());
+        let counts =
+            format!("a row needs {width} field{}, and this has {}", if width == 1 { "" } else { "s" }, row.len());
         let elsewise = format!(
             "If the file is laid out otherwise, give {} or {}.",
             options.spell("delim", "MARK"),

@@ -123,6 +123,11 @@ pub(super) fn set(options: &mut Options, name: &str, value: &Typed) -> Result<()
         "dateformat" | "date_format" | "timestampformat" | "timestamp_format" if is_text => {
             options.time_formats.push(TimeFormat::new(&text()?)?);
         }
+        "auto_detect" if is_csv && !truth(value, name)? => {
+            options.delimiter.get_or_insert(b',');
+            options.header.get_or_insert(false);
+            options.skip.get_or_insert(0);
+        }
         // These say what is found in any case.
         "auto_detect" if is_text && truth(value, name)? => {}
         "compression" if is_text && is_among(&text()?, &["auto", "auto_detect", "gzip", "none", "uncompressed"]) => {}

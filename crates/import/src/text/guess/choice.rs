@@ -48,7 +48,8 @@ impl Guess {
             reading.words = WORDS[self.spellings.trailing_zeros() as usize];
             if has(1) || self.truths == [true; 2] { Type::Boolean } else { Type::Varchar }
         } else if has(NUMBERS) && !has(GIVEN_FORMAT) {
-            reading.marks = if self.first_marked.is_some() { self.marks(job, target, habits)? } else { Marks::None };
+            let is_open = self.first_marked.is_none() && matches!(self.source, Source::Csv(mark) if mark != b',');
+            reading.marks = if is_open { Marks::None } else { self.marks(job, target, habits)? };
             self.number_type(job, target, habits, reading.marks)
         } else if has(DATES) {
             reading.dates = self.dates(job, target, habits)?;
