@@ -40,7 +40,7 @@ for (const name of readdirSync(options.site, { recursive: true, encoding: "utf8"
   if (statSync(join(options.site, name)).isFile()) await fetch(`${host.url}/${name}`, { method: "HEAD" });
 }
 
-export const catalogUrl = (lake: string): string => `${host.url}/lakes/${lake}/catalog.sqlite`;
+export const catalogUrl = (lake: string, kind = "sqlite"): string => `${host.url}/lakes/${lake}/catalog.${kind}`;
 
 /** Sets the link and clears the log. Gives the time, since the epoch, that the log counts from. */
 export function startLog(link: Link): number {

@@ -5,6 +5,7 @@ import { browser } from "./browser.ts";
 import { host } from "./host.ts";
 import { attempted, failures } from "./measure.ts";
 import { options } from "./options.ts";
+import { duckdbCatalog } from "./suites/duckdb-catalog.ts";
 import { firstRows } from "./suites/first-rows.ts";
 import { hosts } from "./suites/hosts.ts";
 import { recordedScenarios } from "./suites/scenarios.ts";
@@ -15,6 +16,7 @@ try {
   console.log(`Chromium ${browser.version()} on ${machine}. Times are the median of ${options.runs}.`);
   await firstRows();
   await recordedScenarios();
+  await duckdbCatalog();
   await tpch();
   await hosts();
 } finally {

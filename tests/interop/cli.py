@@ -29,6 +29,20 @@ def binary() -> Path:
     return Path(os.environ["LAKEGLASS_BIN"]).resolve()
 
 
+def run(*arguments: str | Path) -> str:
+    """The output of a command that must succeed."""
+    process = subprocess.run([binary(), *arguments], capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
+    assert process.returncode == 0, process.stderr
+    return process.stdout
+
+
+def refusal(*arguments: str | Path) -> str:
+    """The message of a command that must fail, and not by a crash."""
+    process = subprocess.run([binary(), *arguments], capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
+    assert process.returncode == 1 and "panicked at" not in process.stderr, process.stderr or process.stdout
+    return process.stderr
+
+
 def ask(catalog: Path, statement: str) -> Answer | Failure:
     answers, failure = call(catalog, [statement])
     return failure or answers[0]

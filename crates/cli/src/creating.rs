@@ -6,6 +6,7 @@ use std::path::Path;
 use lakeglass_core::write::{Note, new_catalog};
 use lakeglass_core::{Error, Result, location};
 use lakeglass_store::disk::{Disk, create_folder, sync_folder};
+use tempfile::NamedTempFile;
 
 use crate::opening::{local_catalog, url};
 use crate::report::Failure;
@@ -29,8 +30,7 @@ pub async fn init(lake: &str, data_path: Option<&str>, note: &Note) -> Result<()
 pub async fn create(path: &Path, data_path: Option<&str>, name: &str, note: &Note) -> Result<Option<String>> {
     let failed = |error: std::io::Error| Error::invalid(format!("Could not create {}: {error}", path.display()));
     let path = std::path::absolute(path).map_err(failed)?;
-    let (Some(folder), Some(file), false) = (path.parent(), path.file_name(), path.to_string_lossy().ends_with('/'))
-    else {
+    let (Some(file), false) = (path.file_name(), path.to_string_lossy().ends_with('/')) else {
         return Err(Error::invalid(format!("{} is a folder", path.display()))
             .hint("Give the catalog's file a name, such as catalog.sqlite."));
     };
@@ -46,11 +46,16 @@ pub async fn create(path: &Path, data_path: Option<&str>, name: &str, note: &Not
     if !write_new(&path, &new_catalog(&Disk, &data_path, note).await?.to_bytes()?).map_err(failed)? {
         return Ok(None);
     }
-    // DuckDB would take a relative data path to be in its own working folder.
+    attach_statement(&path, &data_path, name).map(Some)
+}
+
+/// DuckDB would take a relative data path to be in its own working folder. The catalog's path is absolute.
+pub fn attach_statement(path: &Path, data_path: &str, name: &str) -> Result<String> {
+    let folder = path.parent().unwrap_or(path);
     let data = location::join(&url(&format!("{}/", folder.display()))?, &format!("{data_path}/"));
     let [catalog, data] = [path.display().to_string(), location::display(&data)].map(|text| text.replace('\'', "''"));
     let name = lakeglass_core::value::quote_name(name);
-    Ok(Some(format!("ATTACH 'ducklake:sqlite:{catalog}' AS {name} (DATA_PATH '{data}', OVERRIDE_DATA_PATH true);")))
+    Ok(format!("ATTACH 'ducklake:sqlite:{catalog}' AS {name} (DATA_PATH '{data}', OVERRIDE_DATA_PATH true);"))
 }
 
 /// Makes a catalog appear whole or not at all, and says whether its name was free. The path is absolute.
@@ -65,15 +70,19 @@ pub fn write_new(path: &Path, bytes: &[u8]) -> std::io::Result<bool> {
         return Err(std::io::Error::other(format!("{leftover} is left from an earlier catalog; delete it first")));
     }
     create_folder(folder)?;
-    let mut file =
-        tempfile::Builder::new().prefix(".lakeglass-").make_in(folder, |path| std::fs::File::create_new(path))?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    match file.persist_noclobber(path) {
+    match staged(folder, bytes)?.persist_noclobber(path) {
         Ok(_) => sync_folder(folder).map(|()| true).map_err(|error| {
             std::io::Error::other(format!("it may have been made, but might not outlast a power cut: {error}"))
         }),
         Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => Ok(false),
         Err(failure) => Err(failure.error),
     }
+}
+
+/// A file that is safely on the disk, under a passing name.
+pub fn staged(folder: &Path, bytes: &[u8]) -> std::io::Result<NamedTempFile> {
+    let mut file =
+        tempfile::Builder::new().prefix(".lakeglass-").make_in(folder, |path| std::fs::File::create_new(path))?;
+    file.write_all(bytes)?;
+    file.as_file().sync_all().map(|()| file)
 }

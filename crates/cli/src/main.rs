@@ -2,10 +2,12 @@
 
 mod attaching;
 mod committing;
+mod convert;
 mod creating;
 mod files;
 mod import;
 mod listings;
+mod local_files;
 mod opening;
 mod output;
 mod query;
@@ -102,6 +104,8 @@ enum Command {
         #[arg(long, value_name = "FOLDER")]
         allow_path: Vec<PathBuf>,
     },
+    /// Copy a lake, with its whole history, to a new SQLite catalog
+    Convert(convert::Arguments),
     /// Print the script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -156,5 +160,6 @@ async fn run(command: Command) -> Result<(), Failure> {
         }
         Command::Check { lake, quick, format } => listings::check(&lake.open().await?.lake, quick, format).await,
         Command::Serve { lake, port, allow_path } => serve::run(lake, port, &allow_path).await,
+        Command::Convert(arguments) => convert::run(arguments).await,
     }
 }

@@ -1,10 +1,12 @@
 //! From a LAKE argument to an open lake.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
 use clap::Args;
+use lakeglass_core::catalog::duckdb;
 use lakeglass_core::catalog::sqlite_file::{self, SqliteFile};
 use lakeglass_core::write::{Platform, Writer};
 use lakeglass_core::{Error, Lake, Result, Source, location};
@@ -13,7 +15,7 @@ use lakeglass_store::{Options, Transport};
 
 #[derive(Args, Clone)]
 pub struct LakeArguments {
-    /// The path or URL of the lake's SQLite catalog
+    /// The path or URL of the lake's catalog, an SQLite or DuckDB file
     pub lake: String,
     #[command(flatten)]
     pub data: DataArguments,
@@ -45,7 +47,7 @@ impl DataArguments {
 pub fn local_catalog(lake: &str) -> Result<Option<PathBuf>> {
     let lake = location::without_prefixes(lake);
     if let Some((kind @ ("postgres" | "postgresql" | "mysql" | "md"), _)) = lake.split_once(':') {
-        return Err(Error::unsupported(format!("lakeglass opens SQLite catalogs, and not {kind}: ones"))
+        return Err(Error::unsupported(format!("lakeglass opens SQLite and DuckDB files, and not {kind}: ones"))
             .hint("Open this lake with DuckDB."));
     }
     Ok(lake.strip_prefix("file://").or((!lake.contains("://")).then_some(lake)).map(PathBuf::from))
@@ -67,6 +69,7 @@ impl LakeArguments {
     pub async fn open_through(&self, transport: &Transport) -> Result<OpenLake> {
         let (path, source) = (local_catalog(&self.lake)?, self.source()?);
         let catalog_bytes = match path {
+            Some(path) if is_duckdb_file(&path) => Lake::download_catalog(transport, &beside_log(&path)?).await?,
             Some(path) => sqlite_file::read_file(&path)?.into(),
             None => Lake::download_catalog(transport, &source.catalog).await?,
         };
@@ -79,10 +82,30 @@ impl LakeArguments {
             return Err(Error::unsupported("A lake that is opened from a URL cannot be written to")
                 .hint("Write to the lake on the disk that it is published from."));
         };
+        if is_duckdb_file(&path) {
+            return Err(Error::unsupported("This lake's catalog is a DuckDB file, which lakeglass only reads").hint(format!(
+                "lakeglass convert '{}' NEW_LAKE makes an SQLite catalog with its whole history, for both to write to.",
+                path.display()
+            )));
+        }
         let (origin, storage) = (Arc::new(SqliteFile::open(&path)?), Arc::new(transport.clone()));
         Writer::open(Platform { origin, storage, host: Arc::new(Disk), sorting: lakeglass_sql::sorter }, self.source()?)
             .await
     }
+}
+
+fn is_duckdb_file(path: &Path) -> bool {
+    let mut start = [0; 16];
+    // Opening a pipe would wait for ever.
+    path.is_file()
+        && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && duckdb::is_duckdb(&start)
+}
+
+/// The URL of a DuckDB file, by the name under which it has a log. A symbolic link gives it two.
+fn beside_log(path: &Path) -> Result<String> {
+    let real = path.canonicalize().ok().filter(|_| !path.with_added_extension("wal").exists());
+    url(&real.as_deref().unwrap_or(path).to_string_lossy())
 }
 
 pub fn url(place: &str) -> Result<String> {

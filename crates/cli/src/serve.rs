@@ -1,7 +1,7 @@
 //! `lakeglass serve`: the page, a copy of the catalog, and the files that the catalog lists. Nothing else on the disk.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use bytes::Bytes;
@@ -10,6 +10,7 @@ use lakeglass_core::location::{self, Roots};
 use lakeglass_core::{Error, Lake, Result, Source};
 use lakeglass_host::{Resource, Server};
 
+use crate::local_files::Allowed;
 use crate::opening::{LakeArguments, OpenLake};
 use crate::report::Failure;
 
@@ -20,10 +21,7 @@ const CATALOG: &str = "lake/catalog.sqlite";
 const DATA: &str = "lake/data/";
 
 pub async fn run(arguments: LakeArguments, port: u16, allowed: &[PathBuf]) -> Result<(), Failure> {
-    let folder = |path: &PathBuf| {
-        path.canonicalize().map_err(|error| Error::invalid(format!("--allow-path {}: {error}", path.display())))
-    };
-    let allowed = allowed.iter().map(folder).collect::<Result<Vec<_>>>()?;
+    let allowed = Allowed::new(allowed)?;
     let current = RwLock::new(Arc::new(Served::load(&arguments).await?));
     let (site, runtime) = (Site::find()?, tokio::runtime::Handle::current());
     let resolve = move |path: &str| {
@@ -74,25 +72,16 @@ impl Served {
         Ok(Self { lake, catalog: catalog_bytes, files })
     }
 
-    fn file(&self, file: &StoredFile, allowed: &[PathBuf]) -> Result<Resource> {
-        let (roots, real) = (self.lake.roots(), |url: &str| Path::new(&location::local_path(url)?).canonicalize().ok());
-        let Some(path) = roots.places(&file.path).iter().find_map(|(_, url)| real(url)) else {
-            let (lake, file, size) = (self.lake.clone(), file.clone(), file.size);
-            let tell = |error: Error| (error.message.clone(), Failure::from(error).report()).0;
-            return Ok(Resource::Relayed {
-                size,
-                read: Box::new(move |range| Box::pin(async move { lake.read_file(&file, range).await.map_err(tell) })),
-            });
-        };
-        // A folder counts as the data path only if the file was found by way of it.
-        let data_folders = roots.places(&file.path).into_iter().filter(|(_, url)| real(url).is_some());
-        let data_folders = data_folders.filter_map(|(place, _)| real(&roots.place(place, roots.recorded())?));
-        if path.is_file() && data_folders.chain(allowed.iter().cloned()).any(|folder| path.starts_with(folder)) {
+    fn file(&self, file: &StoredFile, allowed: &Allowed) -> Result<Resource> {
+        if let Some(path) = allowed.find(&self.lake, file, "served")? {
             return Ok(Resource::File(path));
         }
-        let folder = path.parent().unwrap_or(&path).display();
-        Err(Error::invalid(format!("{} is outside the lake's data path, so it is not served", path.display()))
-            .hint(format!("If you trust this lake, pass --allow-path '{folder}'.")))
+        let (lake, file, size) = (self.lake.clone(), file.clone(), file.size);
+        let tell = |error: Error| (error.message.clone(), Failure::from(error).report()).0;
+        Ok(Resource::Relayed {
+            size,
+            read: Box::new(move |range| Box::pin(async move { lake.read_file(&file, range).await.map_err(tell) })),
+        })
     }
 }
 

@@ -4,12 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use object_store::ObjectStoreExt;
 
-use crate::catalog::{Catalog, StoredFile, sqlite};
+use crate::catalog::{Catalog, StoredFile, duckdb, sqlite};
 use crate::location::{self, Roots};
 use crate::storage::DataFiles;
-use crate::{Error, ErrorKind, Result, Storage};
+use crate::{Error, ErrorKind, Part, Result, Storage};
 
 /// Where a lake is, as URLs.
 #[derive(Clone, Debug, Default)]
@@ -34,28 +33,28 @@ impl Lake {
         Self::from_catalog_bytes(storage, source, &bytes).await
     }
 
-    /// The catalog in one reply, so that two versions of it are never mixed.
+    /// The catalog as an SQLite file, in which two versions of it are never mixed.
     pub async fn download_catalog(storage: &dyn Storage, url: &str) -> Result<Bytes> {
-        let download = async |url: &str| {
-            let (store, path) = storage.locate(url, None)?;
-            Ok::<_, Error>(store.get(&path).await?.bytes().await?)
-        };
-        let bytes = download(url).await.map_err(|error| match error.kind {
+        let first = storage.download(url, Part::Start(duckdb::has_enough)).await.map_err(|error| match error.kind {
             ErrorKind::NotFound if error.hint.is_none() => {
                 error.hint("Give the path or URL of the lake's catalog file.")
             }
             _ => error,
         })?;
-        if sqlite::uses_wal(&bytes) {
+        if duckdb::is_duckdb(&first.bytes) {
+            return duckdb::to_sqlite(storage, url, first).await;
+        }
+        if sqlite::uses_wal(&first.bytes) {
             let (origin, path, query) = location::split(url);
-            if download(&format!("{origin}/{path}-wal{query}")).await.is_ok_and(|log| sqlite::is_wal(&log)) {
+            let log = storage.download(&format!("{origin}/{path}-wal{query}"), Part::WholeIfThere).await;
+            if log.is_ok_and(|log| sqlite::is_wal(&log.bytes)) {
                 let message =
                     format!("{} has a -wal file, which may hold commits that it lacks", location::display(url));
                 return Err(Error::unsupported(message)
                     .hint("Run PRAGMA wal_checkpoint(TRUNCATE) on the catalog in SQLite, and copy it again without that file."));
             }
         }
-        Ok(bytes)
+        Ok(first.bytes)
     }
 
     pub async fn from_catalog_bytes(storage: Arc<dyn Storage>, source: &Source, bytes: &[u8]) -> Result<Self> {

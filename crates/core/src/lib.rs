@@ -21,5 +21,5 @@ pub use catalog::{At, Snapshot, Table};
 pub use error::{Error, ErrorKind, Result};
 pub use lake::{Lake, Source};
 pub use spelling::{distinct_names, edit_distance, nearest_name};
-pub use storage::Storage;
+pub use storage::{Download, Part, Storage};
 pub use value::{Column, Type, Value};

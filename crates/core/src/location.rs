@@ -10,9 +10,11 @@ const ENCODED: &AsciiSet =
 
 /// Drops DuckDB's prefixes from `ducklake:sqlite:lake.sqlite`.
 pub fn without_prefixes(lake: &str) -> &str {
-    ["ducklake:", "sqlite:"].iter().fold(lake.trim(), |rest, prefix| match rest.split_at_checked(prefix.len()) {
-        Some((start, rest)) if start.eq_ignore_ascii_case(prefix) => rest,
-        _ => rest,
+    ["ducklake:", "sqlite:", "duckdb:"].iter().fold(lake.trim(), |rest, prefix| {
+        match rest.split_at_checked(prefix.len()) {
+            Some((start, rest)) if start.eq_ignore_ascii_case(prefix) => rest,
+            _ => rest,
+        }
     })
 }
 

@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
+use async_trait::async_trait;
 use bytes::Bytes;
 use object_store::ObjectStore;
 use object_store::path::Path;
@@ -13,9 +15,37 @@ use crate::location::{self, Roots};
 use crate::{Error, ErrorKind, Result};
 
 /// Gives the store that holds a URL.
+#[async_trait]
 pub trait Storage: Send + Sync {
     /// A file whose `size` is known never changes, so its ranges may be cached.
     fn locate(&self, url: &str, size: Option<u64>) -> Result<(Arc<dyn ObjectStore>, Path)>;
+
+    /// One fresh reply for a file that may change. Nothing is cached.
+    async fn download(&self, url: &str, part: Part) -> Result<Download>;
+
+    async fn pause(&self, duration: Duration);
+}
+
+#[derive(Clone)]
+pub enum Part {
+    Whole,
+    /// Of a file that is usually missing, which hosts have many ways to say. They all give [`ErrorKind::NotFound`].
+    WholeIfThere,
+    /// The whole, unless this accepts the bytes so far, given the length that the host announced.
+    Start(fn(&[u8], u64) -> bool),
+    /// Fails if the host would send more, or the file has another size.
+    Range {
+        range: Range<u64>,
+        size: u64,
+    },
+}
+
+pub struct Download {
+    pub bytes: Bytes,
+    /// Of the whole file.
+    pub size: u64,
+    /// The reply's date or ETag.
+    pub validator: Option<String>,
 }
 
 /// Finds a lake's data files among the places where they may be.

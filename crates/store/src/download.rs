@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures::future::{Either, select};
-use lakeglass_core::{Error, ErrorKind, Result, location};
+use lakeglass_core::{Error, ErrorKind, Part, Result, location};
 
 use crate::cache::Piece;
 use crate::platform::{self, Reply};
@@ -32,8 +32,8 @@ pub(crate) struct Wanted {
     pub size: u64,
 }
 
-/// The bytes, which may be the whole file, and the reply's ETag or date.
-type Delivery = (Piece, Option<String>);
+/// The bytes, which may be the whole file, the reply's ETag or date, and the file's size.
+type Delivery = (Piece, Option<String>, u64);
 
 enum Setback {
     Final(Error),
@@ -48,15 +48,19 @@ enum Setback {
 impl Transport {
     /// Without `wanted`, the whole of a file that may change.
     pub(crate) async fn get(&self, url: &str, wanted: Option<Wanted>) -> Result<Delivery> {
+        self.get_part(url, wanted, &Part::Whole).await
+    }
+
+    pub(crate) async fn get_part(&self, url: &str, wanted: Option<Wanted>, part: &Part) -> Result<Delivery> {
         if !url.starts_with("http") {
             return self.read_local(url, wanted).await;
         }
         let host = self.host(url);
-        let may_go_whole = wanted.as_ref().is_some_and(|wanted| wanted.size <= self.shared.options.whole_file_bytes);
+        let may_go_whole = wanted.as_ref().is_some_and(|wanted| self.may_go_whole(wanted, part));
         let (mut use_range, mut breaks, mut attempt) = (true, 0, 0);
         loop {
             attempt += 1;
-            let (error, asked_pause) = match self.attempt(&host, url, wanted.as_ref(), use_range).await {
+            let (error, asked_pause) = match self.attempt(&host, url, wanted.as_ref(), part, use_range).await {
                 Ok(delivery) => return Ok(delivery),
                 Err(Setback::Final(error)) => return Err(error),
                 Err(Setback::BadRange(_)) if may_go_whole && use_range => {
@@ -101,6 +105,10 @@ impl Transport {
         .await
     }
 
+    fn may_go_whole(&self, wanted: &Wanted, part: &Part) -> bool {
+        matches!(part, Part::Whole) && wanted.size <= self.shared.options.whole_file_bytes
+    }
+
     async fn read_local(&self, url: &str, wanted: Option<Wanted>) -> Result<Delivery> {
         let (size, file) = platform::open_local(url).await?;
         let range = match wanted {
@@ -116,7 +124,7 @@ impl Transport {
         };
         let piece = Piece { start: range.start, bytes: platform::read_local(url, file, range).await? };
         self.count(1, piece.bytes.len());
-        Ok((piece, None))
+        Ok((piece, None, size))
     }
 
     async fn attempt(
@@ -124,6 +132,7 @@ impl Transport {
         host: &Host,
         url: &str,
         wanted: Option<&Wanted>,
+        part: &Part,
         use_range: bool,
     ) -> Result<Delivery, Setback> {
         let _connection = host.connections.acquire().await;
@@ -134,7 +143,7 @@ impl Transport {
                 platform::sleep(STALL).await;
             }
         };
-        match select(pin!(self.exchange(host, url, wanted, use_range, &received)), pin!(stalled)).await {
+        match select(pin!(self.exchange(host, url, wanted, part, use_range, &received)), pin!(stalled)).await {
             Either::Left((outcome, _)) => outcome,
             Either::Right(_) => Err(Setback::Final(refusals::broken(url, "the host stopped sending"))),
         }
@@ -145,6 +154,7 @@ impl Transport {
         host: &Host,
         url: &str,
         wanted: Option<&Wanted>,
+        part: &Part,
         use_range: bool,
         received: &AtomicU64,
     ) -> Result<Delivery, Setback> {
@@ -152,11 +162,15 @@ impl Transport {
         let header = range.as_ref().map(|range| format!("bytes={}-{}", range.start, range.end - 1));
         self.count(1, 0);
         let reply = self.shared.client.get(url, header.as_deref(), wanted.is_none()).await;
+        if matches!(part, Part::WholeIfThere) && self.says_missing(url, &reply).await {
+            return Err(Setback::Final(refusals::status(url, 404)));
+        }
         let mut reply = reply.map_err(|cause| Setback::Broken(refusals::unreachable(url, &cause)))?;
         host.has_answered.store(true, Ordering::Relaxed);
 
-        let limit = self.body_limit(url, &reply, wanted, range.as_ref())?;
+        let limit = self.body_limit(url, &reply, wanted, part, range.as_ref())?;
         let announced = reply.header("content-length").and_then(|length| length.parse().ok()).unwrap_or(0);
+        let validator = reply.header("last-modified").or_else(|| reply.header("etag"));
         let mut body = Vec::with_capacity(limit.min(announced) as usize);
         while body.len() as u64 <= limit.max(MIN_BODY_LIMIT)
             && let Some(added) =
@@ -164,9 +178,11 @@ impl Transport {
         {
             received.fetch_add(added as u64, Ordering::Relaxed);
             self.count(0, added);
+            if matches!(part, Part::Start(is_enough) if is_enough(&body, announced)) {
+                return Ok((Piece { start: 0, bytes: body.into() }, validator, announced));
+            }
         }
         let (length, bytes) = (body.len() as u64, Bytes::from(body));
-        let validator = reply.header("last-modified").or_else(|| reply.header("etag"));
         // A slice of a real file may begin with anything, so only a reply that is no slice is looked at.
         let is_page = reply.header("content-type").is_some_and(|kind| kind.starts_with("text/html"));
         let is_slice = reply.status() == 206
@@ -191,7 +207,15 @@ impl Transport {
                 return Err(Setback::BadRange(refusals::bad_range(message)));
             }
         };
-        Ok((Piece { start, bytes }, validator))
+        Ok((Piece { start, bytes }, validator, wanted.map_or(length, |wanted| wanted.size)))
+    }
+
+    /// Any refusal for good, or a reply that the page may not see: some hosts allow other sites all but their errors.
+    async fn says_missing(&self, url: &str, reply: &Result<Reply, String>) -> bool {
+        match reply {
+            Ok(reply) => matches!(reply.status(), 400..500) && !matches!(reply.status(), 408 | 425 | 429),
+            Err(_) => self.shared.client.hides_reply(url).await,
+        }
     }
 
     /// Judges a reply's head. Gives the number of bytes past which its body cannot be right.
@@ -200,14 +224,13 @@ impl Transport {
         url: &str,
         reply: &Reply,
         wanted: Option<&Wanted>,
+        part: &Part,
         range: Option<&Range<u64>>,
     ) -> Result<u64, Setback> {
         let (name, status) = (location::display(url), reply.status());
         match (status, wanted, range) {
             (200, None, _) => Ok(MAX_CATALOG_BYTES),
-            (200, Some(wanted), Some(range)) if wanted.size > self.shared.options.whole_file_bytes => {
-                Ok(range.end - range.start)
-            }
+            (200, Some(wanted), Some(range)) if !self.may_go_whole(wanted, part) => Ok(range.end - range.start),
             (200, Some(wanted), _) => Ok(wanted.size),
             (206, Some(wanted), Some(range)) => {
                 let expected = format!("bytes {}-{}/", range.start, range.end - 1);

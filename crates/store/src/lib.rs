@@ -14,8 +14,10 @@ mod static_host;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
-use lakeglass_core::{Error, Result, Storage, location};
+use async_trait::async_trait;
+use lakeglass_core::{Download, Error, Part, Result, Storage, location};
 use object_store::ObjectStore;
 use object_store::path::Path;
 #[cfg(target_arch = "wasm32")]
@@ -107,6 +109,7 @@ impl Transport {
     }
 }
 
+#[async_trait]
 impl Storage for Transport {
     fn locate(&self, url: &str, size: Option<u64>) -> Result<(Arc<dyn ObjectStore>, Path)> {
         // A path has no empty segments, so all but the file's name goes into the store's root.
@@ -116,6 +119,25 @@ impl Storage for Transport {
             Path::parse(name).map_err(|_| Error::invalid(format!("{} is not a file", location::display(url))))?;
         let store = StaticHost::new(self.clone(), format!("{origin}/{folder}{query}"));
         Ok((Arc::new(size.into_iter().fold(store, |store, size| store.with_size(path.clone(), size))), path))
+    }
+
+    async fn download(&self, url: &str, part: Part) -> Result<Download> {
+        let (transport, url) = (self.clone(), url.to_owned());
+        let wanted = match &part {
+            Part::Range { range, size } => Some(download::Wanted { range: range.clone(), size: *size }),
+            _ => None,
+        };
+        let (piece, validator, size) =
+            platform::spawn(async move { transport.get_part(&url, wanted, &part).await }).await?;
+        Ok(Download { bytes: piece.bytes, size, validator })
+    }
+
+    async fn pause(&self, duration: Duration) {
+        let pause = async move {
+            platform::sleep(duration).await;
+            Ok(())
+        };
+        platform::spawn(pause).await.ok();
     }
 }
 

@@ -19,7 +19,7 @@ const MAX_MERGED: u64 = 8 << 20;
 
 impl Transport {
     /// A file that may change, in one reply.
-    pub(crate) async fn download(&self, url: String) -> Result<Bytes> {
+    pub(crate) async fn whole(&self, url: String) -> Result<Bytes> {
         let transport = self.clone();
         Ok(platform::spawn(async move { transport.get(&url, None).await }).await?.0.bytes)
     }
@@ -70,7 +70,7 @@ impl Transport {
     }
 
     async fn fetch(&self, file: &FileKey, range: Range<u64>) -> Result<Piece> {
-        let (piece, validator) = self.get(&file.url, Some(Wanted { range, size: file.size })).await?;
+        let (piece, validator, _) = self.get(&file.url, Some(Wanted { range, size: file.size })).await?;
         if file.url.starts_with("http") {
             self.check_unchanged(file, &piece, validator).await?;
             lock(&self.shared.cache).insert(file, piece.clone());
@@ -95,7 +95,7 @@ impl Transport {
         if witness.validator == validator {
             return Ok(());
         }
-        let (again, _) = self.get(&file.url, Some(Wanted { range: witness.range.clone(), size: file.size })).await?;
+        let (again, ..) = self.get(&file.url, Some(Wanted { range: witness.range.clone(), size: file.size })).await?;
         if again.slice(&witness.range).map(|bytes| digest(&bytes)) != Some(witness.digest) {
             return Err(Error::damaged(format!(
                 "{} was replaced while it was being read",

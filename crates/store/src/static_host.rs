@@ -71,7 +71,7 @@ impl StaticHost {
                 (size, range.clone(), self.read(path, size, &[range]).await?.remove(0))
             }
             None => {
-                let whole = self.transport.download(self.url(path)).await?;
+                let whole = self.transport.whole(self.url(path)).await?;
                 let range = range_in(whole.len() as u64)?;
                 (whole.len() as u64, range.clone(), whole.slice(range.start as usize..range.end as usize))
             }
@@ -120,7 +120,7 @@ impl ObjectStore for StaticHost {
             if let Some(size) = self.sizes.get(path) {
                 return self.read(path, *size, ranges).await;
             }
-            let whole = self.transport.download(self.url(path)).await?;
+            let whole = self.transport.whole(self.url(path)).await?;
             let once = Self::new(self.transport.clone(), self.root.clone());
             lock(&once.whole).insert(path.clone(), whole.clone());
             once.read(path, whole.len() as u64, ranges).await

@@ -1,6 +1,7 @@
 // The worker's entry point, bundled once around each wasm module.
 
 import init, { Session } from "lakeglass:worker-module";
+import { beginDownload, headStarts } from "./head-start.ts";
 import type { Failure, FromWorker, ToWorker } from "./messages.ts";
 
 const send = (message: FromWorker): void => postMessage(message);
@@ -13,17 +14,6 @@ addEventListener("error", (event) => {
   event.preventDefault();
   crash(event.message);
 });
-
-/** The catalog's download, begun while the module is still on its way. The transport claims it by URL. */
-const headStarts = new Map<string, Promise<Response>>();
-
-function beginDownload(lake: string, base: string): void {
-  const url = URL.canParse(lake, base) ? new URL(lake, base).href : "";
-  if (!url.startsWith("http")) return;
-  const response = fetch(url, { cache: "no-cache" });
-  response.catch(() => {});
-  headStarts.set(url, response);
-}
 
 let start: (module: WebAssembly.Module) => void;
 const session = new Promise<WebAssembly.Module>((resolve) => {

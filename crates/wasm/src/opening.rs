@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use js_sys::{Map, Uint8Array};
-use lakeglass_core::catalog::sqlite;
+use lakeglass_core::catalog::{duckdb, sqlite};
 use lakeglass_core::{Error, Lake, Result, Source, location};
 use lakeglass_store::{Options, Transport};
 use wasm_bindgen::prelude::*;
@@ -101,27 +101,26 @@ fn web_url(text: &str, base: &str) -> Result<String> {
 async fn find_catalog(files: &Map) -> Result<String> {
     let mut candidates: Vec<(usize, String, Blob)> = Vec::new();
     files.for_each(&mut |file, path| {
-        let path = path.as_string().filter(|path| !path.ends_with(".parquet"));
+        let path = path.as_string().filter(|path| !path.ends_with(".parquet") && !path.ends_with(".retired"));
         candidates.extend(path.map(|path| (path.matches('/').count(), path, file.unchecked_into())));
     });
     candidates.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
-    let (mut catalogs, mut duckdb) = (Vec::new(), None);
+    let mut catalogs = Vec::new();
     for (depth, path, file) in candidates.into_iter().take(MAX_CANDIDATES) {
         let start = async { JsFuture::from(file.slice_with_i32_and_i32(0, 16)?.array_buffer()).await };
         let start = start.await.map(|start| Uint8Array::new(&start).to_vec()).unwrap_or_default();
-        if start == sqlite::MAGIC && catalogs.first().is_none_or(|(top, _)| *top == depth) {
+        let is_database = start == sqlite::MAGIC || duckdb::is_duckdb(&start);
+        if is_database && catalogs.first().is_none_or(|(top, _)| *top == depth) {
             catalogs.push((depth, path));
-        } else if sqlite::is_duckdb(&start) {
-            duckdb.get_or_insert(path);
         }
     }
     let mut catalogs: Vec<String> = catalogs.into_iter().map(|(_, path)| path).collect();
     if catalogs.len() > 1 {
-        return Err(Error::invalid(format!("The folder holds several SQLite files: {}", catalogs.join(", ")))
+        return Err(Error::invalid(format!("The folder holds several databases: {}", catalogs.join(", ")))
             .hint("Choose a folder with one catalog, or drop the catalog together with its data folder."));
     }
-    catalogs.pop().or(duckdb).ok_or_else(|| {
-        Error::invalid("The folder holds no SQLite catalog")
+    catalogs.pop().ok_or_else(|| {
+        Error::invalid("The folder holds no SQLite or DuckDB catalog")
             .hint("Choose the folder that holds both the catalog file, such as catalog.sqlite, and the data folder.")
     })
 }

@@ -42,13 +42,13 @@ pub fn run(workspace: &Workspace, options: Options) -> Result<()> {
     let rig = absolute(options.rig.unwrap_or_else(|| workspace.root.join("../shared/bench")))?;
     ensure!(rig.join("host.mjs").exists(), "{} holds no measuring rig: name its folder with --rig", rig.display());
     setup::ensure(workspace, &[Need::Npm("tests/bench"), Need::Chromium, Need::Python])?;
+    let python = |words| workspace.command(workspace.python(), words);
+    python("-m pip install --quiet --requirement tests/bench/requirements.txt").run()?;
 
     let make_lakes = || -> Result<PathBuf> {
         let (script, lakes) =
             (rig.join("make_lakes.py"), workspace.cache.join(format!("bench/lakes-{}", options.scale)));
         refresh(&lakes, &read_text(&script)?, || {
-            let python = |words| workspace.command(workspace.python(), words);
-            python("-m pip install --quiet --requirement tests/bench/requirements.txt").run()?;
             python("").arg(&script).arg(&lakes).arg(format!("--scale={}", options.scale)).run()
         })?;
         Ok(lakes)

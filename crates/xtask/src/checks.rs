@@ -46,7 +46,7 @@ pub fn test(workspace: &Workspace, suites: &[Suite]) -> Result<()> {
         Suite::Browser => {
             [&site::NEEDS[..], &[Need::Npm("tests/browser"), Need::Chromium, Need::Firefox, Need::Python]].concat()
         }
-        Suite::Interop => vec![Need::Python],
+        Suite::Interop => vec![Need::Python, Need::OtherDuckdbs],
     };
     check_each(workspace, suites, needs, |suite| match suite {
         Suite::Rust => workspace.cargo("test").run(),

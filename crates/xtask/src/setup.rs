@@ -24,6 +24,8 @@ pub enum Need {
     Chromedriver,
     Firefox,
     Python,
+    /// The releases of `tests/interop/duckdb-releases.txt`, each in a folder of its own. Needs Python.
+    OtherDuckdbs,
 }
 
 /// System packages come first and all together, so that there is at most one line for the user to run.
@@ -72,7 +74,7 @@ impl Need {
                 let can_make_one = || Command::new("python3").args(["-c", "import ensurepip"]).succeeds();
                 vec![("python3-venv", workspace.python().exists() || can_make_one())]
             }
-            Need::WasmBindgen | Need::WasmPack | Need::RustLinters => vec![],
+            Need::WasmBindgen | Need::WasmPack | Need::RustLinters | Need::OtherDuckdbs => vec![],
         };
         packages.into_iter().filter(|(_, present)| !present).map(|(package, _)| package).collect()
     }
@@ -85,6 +87,7 @@ impl Need {
             Need::RustLinters => rust_linters(workspace),
             Need::Npm(package) => npm_packages(workspace, package),
             Need::Python => python_packages(workspace),
+            Need::OtherDuckdbs => other_duckdbs(workspace),
             Need::Chromium | Need::Chromedriver | Need::Firefox => Ok(()),
         }
     }
@@ -165,5 +168,14 @@ fn python_packages(workspace: &Workspace) -> Result<()> {
     refresh(&environment, &read_text(&requirements)?, || {
         workspace.command("python3", "-m venv").arg(&environment).run()?;
         workspace.command(workspace.python(), "-m pip install --quiet --requirement").arg(&requirements).run()
+    })
+}
+
+fn other_duckdbs(workspace: &Workspace) -> Result<()> {
+    let python = workspace.command(workspace.python(), "--version").read()?;
+    read_text(&workspace.root.join("tests/interop/duckdb-releases.txt"))?.lines().try_for_each(|release| {
+        let folder = workspace.cache.join("duckdb").join(release);
+        let install = format!("-m pip install --quiet --no-deps --no-compile duckdb=={release} --target");
+        refresh(&folder, &python, || workspace.command(workspace.python(), &install).arg(&folder).run())
     })
 }

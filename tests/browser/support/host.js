@@ -1,6 +1,6 @@
 // A static host on loopback, with the faults that real ones have.
 
-import { createReadStream, statSync } from "node:fs";
+import { createReadStream, existsSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
 
@@ -10,7 +10,7 @@ const TYPES = { ".html": "text/html", ".js": "text/javascript", ".wasm": "applic
  * Serves each folder of `mounts` under its path prefix, until `t` ends.
  * `replies` maps the end of a path to a body that is sent in place of the file.
  */
-export async function host(t, mounts, { cors = true, ranges = true, replies = {} } = {}) {
+export async function host(t, mounts, { cors = true, corsOnErrors = true, ranges = true, replies = {} } = {}) {
   const requests = [];
   const gates = new Set();
   const server = createServer(async (request, response) => {
@@ -22,7 +22,9 @@ export async function host(t, mounts, { cors = true, ranges = true, replies = {}
     const reply = Object.entries(replies).find(([end]) => path.endsWith(end));
     if (reply) return response.end(reply[1]);
     const [prefix, folder] = Object.entries(mounts).find(([prefix]) => path.startsWith(prefix)) ?? [];
-    sendFile(folder && join(folder, path.slice(prefix.length)), ranges ? request.headers.range : undefined, response);
+    const file = folder && join(folder, path.slice(prefix.length));
+    if (!corsOnErrors && !existsSync(file)) response.removeHeader("access-control-allow-origin");
+    sendFile(file, ranges ? request.headers.range : undefined, response);
   });
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve).unref());
   t.after(() => server.close().closeAllConnections());

@@ -93,7 +93,7 @@ pub fn Start(failure: Option<Failure>) -> impl IntoView {
                     <input
                         node_ref=url_field
                         aria-label="Catalog URL"
-                        placeholder="https://example.com/lake/catalog.sqlite"
+                        placeholder="https://example.com/lake/metadata.ducklake"
                         inputmode="url"
                         autocapitalize="off"
                         spellcheck="false"

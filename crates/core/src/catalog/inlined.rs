@@ -117,6 +117,21 @@ pub(crate) fn stored_value(cell: Cell, ty: &Type) -> Result<Value> {
         .hint("In the lake that this catalog was copied from, call ducklake_flush_inlined_data, then copy it again.")),
         Cell::Text(text) => Value::parse_inlined(&text, ty),
         Cell::Blob(bytes) if matches!(ty, Type::Blob | Type::Geometry) => Ok(Value::Bytes(bytes)),
+        Cell::Blob(bytes) if ty.holds(&|ty| *ty == Type::Variant) => {
+            Value::parse_inlined(str::from_utf8(&bytes).map_err(damaged)?, &with_variants_as_text(ty.clone()))
+        }
         Cell::Blob(bytes) => Value::parse_inlined(str::from_utf8(&bytes).map_err(damaged)?, ty),
+    }
+}
+
+/// The copy of a DuckDB catalog has each variant as its JSON, which must not be taken for a string.
+fn with_variants_as_text(ty: Type) -> Type {
+    let inner = |column: Column| Column { ty: with_variants_as_text(column.ty), ..column };
+    match ty {
+        Type::Variant => Type::Varchar,
+        Type::List(element) => Type::List(inner(*element).into()),
+        Type::Struct(fields) => Type::Struct(fields.into_iter().map(inner).collect()),
+        Type::Map(key, value) => Type::Map(inner(*key).into(), inner(*value).into()),
+        other => other,
     }
 }

@@ -15,6 +15,8 @@ use super::database::{Cell, Database, Row, Writable, damaged};
 use crate::{Column, Error, ErrorKind, Result, Type};
 
 pub const MAGIC: &[u8] = b"SQLite format 3\0";
+/// Begins the note that takes the place of a retired catalog. The new path follows.
+pub const RETIRED: &str = "This lake's catalog is now ";
 /// Where the header says which journal the file uses.
 const JOURNAL_BYTES: std::ops::Range<usize> = 18..20;
 const STEPS_PER_CHECK: i32 = 10_000;
@@ -49,30 +51,23 @@ pub fn uses_wal(file: &[u8]) -> bool {
     file.starts_with(MAGIC) && file.get(JOURNAL_BYTES) == Some(&[2, 2])
 }
 
-pub fn is_duckdb(file: &[u8]) -> bool {
-    file.get(8..12) == Some(b"DUCK")
-}
-
 pub fn is_wal(file: &[u8]) -> bool {
     file.starts_with(&[0x37, 0x7f, 0x06]) && file.len() > 32
 }
 
 /// Says what a file is instead.
 pub(super) fn not_sqlite(file: &[u8]) -> Error {
-    let expected = "Give the path or URL of the lake's catalog: an SQLite file, such as catalog.sqlite.";
-    if is_duckdb(file) {
-        return Error::unsupported("this is a DuckDB database file, and lakeglass reads only SQLite catalogs").hint(
-            "Make a SQLite copy of the catalog in DuckDB:\n\
-             ATTACH 'metadata.ducklake' AS old (READ_ONLY); ATTACH 'catalog.sqlite' AS new (TYPE sqlite); \
-             COPY FROM DATABASE old TO new;\n\
-             Flush inlined data first if it holds NaN, -0.0 or variants, which that copy changes.",
-        );
-    }
+    let expected = "Give the path or URL of the lake's catalog: an SQLite or DuckDB file, such as metadata.ducklake.";
     let what = match file {
         [] => "the file is empty",
         [b'P', b'A', b'R', b'1', ..] => "this is a Parquet file, not a catalog",
+        _ if file.starts_with(RETIRED.as_bytes()) => {
+            let place = String::from_utf8_lossy(&file[RETIRED.len()..file.len().min(4096)]);
+            return Error::invalid("this catalog was retired by lakeglass convert --move")
+                .hint(format!("Open {} instead.", place.lines().next().unwrap_or_default()));
+        }
         _ if file.trim_ascii_start().starts_with(b"<") => "this is a web page, not a catalog",
-        _ => "this is not an SQLite file",
+        _ => "this is not an SQLite or DuckDB file",
     };
     Error::invalid(what).hint(expected)
 }

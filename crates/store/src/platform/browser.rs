@@ -11,7 +11,7 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
     AbortController, Blob, Headers, ReadableStreamDefaultReader, ReadableStreamReadResult, RequestCache, RequestInit,
-    Response,
+    RequestMode, Response,
 };
 
 use crate::refusals;
@@ -87,6 +87,15 @@ impl Client {
         let response: Response =
             JsFuture::from(begun.unwrap_or_else(|| fetch(url, &init))).await.map_err(describe)?.into();
         Ok(Reply { body: response.body().map(|body| body.get_reader().unchecked_into()), response, _abort: abort })
+    }
+
+    /// After a request has failed: whether the host does answer, but without the header that lets us see it.
+    pub async fn hides_reply(&self, url: &str) -> bool {
+        let init = RequestInit::new();
+        init.set_cache(RequestCache::NoStore);
+        init.set_mode(RequestMode::NoCors);
+        // The first failure may have been the connection's, so a second must follow the proof that it works.
+        JsFuture::from(fetch(url, &init)).await.is_ok() && self.get(url, None, true).await.is_err()
     }
 }
 

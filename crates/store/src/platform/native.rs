@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use bytes::Bytes;
-use lakeglass_core::{Error, Result, location};
+use lakeglass_core::{Error, ErrorKind, Result, location};
 use reqwest::header::{CACHE_CONTROL, RANGE};
 pub(crate) use tokio::time::sleep;
 
@@ -37,6 +37,11 @@ impl Client {
             request = value.into_iter().fold(request, |request, value| request.header(&name, value));
         }
         request.send().await.map(Reply).map_err(root_cause)
+    }
+
+    /// Only a browser does.
+    pub async fn hides_reply(&self, _url: &str) -> bool {
+        false
     }
 }
 
@@ -77,7 +82,7 @@ pub(crate) async fn open_local(url: &str) -> Result<(u64, File)> {
     };
     open().map_err(|error| match error.kind() {
         std::io::ErrorKind::NotFound => refusals::missing_local(url, "does not exist"),
-        _ => refusals::missing_local(url, &format!("cannot be read: {error}")),
+        _ => Error::new(ErrorKind::Unreachable, format!("{} cannot be read: {error}", location::display(url))),
     })
 }
 

@@ -3,6 +3,7 @@
 #![cfg(not(target_arch = "wasm32"))]
 
 mod damage;
+mod duckdb_files;
 mod fixtures;
 mod hosts;
 mod pruning;
