@@ -20,7 +20,7 @@ pub const HEAD_BYTES: usize = 3 * HEADER_BYTES + CHECKSUM_BYTES;
 pub(crate) const VECTOR_ROWS: usize = 2048;
 pub(crate) const WHOLE: usize = usize::MAX;
 const ENDS_EARLY: Error = Error::Damaged("the file is cut short");
-const MISMATCH: Error = Error::Damaged("a checksum does not match");
+pub(crate) const MISMATCH: Error = Error::Damaged("a checksum does not match");
 
 pub fn is_duckdb(start: &[u8]) -> bool {
     start.get(8..12) == Some(b"DUCK")
@@ -141,10 +141,13 @@ impl Blocks {
             Some(bytes) if guess != WHOLE || bytes.len() == self.header.block_bytes => bytes,
             _ => return Err(self.lack(id, guess)),
         };
-        if !self.checked.borrow().contains(&id) && verified(bytes).is_none() {
-            return Err(if bytes.len() < self.header.block_bytes { self.lack(id, WHOLE) } else { MISMATCH });
+        if !self.checked.borrow().contains(&id) {
+            self.spend(bytes.len())?;
+            if verified(bytes).is_none() {
+                return Err(if bytes.len() < self.header.block_bytes { self.lack(id, WHOLE) } else { MISMATCH });
+            }
+            self.checked.borrow_mut().insert(id);
         }
-        self.checked.borrow_mut().insert(id);
         Ok(&bytes[CHECKSUM_BYTES..])
     }
 

@@ -17,6 +17,7 @@ pub(crate) struct StoredColumn {
 
 impl StoredColumn {
     pub fn read(reader: &mut Reader, ty: &Type) -> Result<Self> {
+        reader.spend(size_of::<Self>())?;
         let mut form = 0;
         if reader.has_pointer(99)? {
             if reader.number_or_zero(100)? != 2 {
@@ -95,6 +96,7 @@ impl StoredColumn {
 }
 
 fn segment(reader: &mut Reader, ty: &Type) -> Result<Segment> {
+    reader.spend(size_of::<Segment>())?;
     reader.skip(&[(100, Number)])?;
     let rows = if reader.has(101)? { reader.count()? } else { 0 };
     let block = reader.field(102)?.field(100)?.signed()?.try_into().ok();

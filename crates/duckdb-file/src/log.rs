@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::blocks::{Blocks, checksum};
+use crate::blocks::{Blocks, MISMATCH, checksum};
 use crate::error::{Error, MALFORMED, Result, ensure, unsupported};
 use crate::serial::definition::{self, Name};
 use crate::serial::{Reader, chunk};
@@ -63,7 +63,7 @@ fn entries<'a>(log: &'a [u8], blocks: &Blocks) -> Result<Vec<(u64, Reader<'a>)>>
         let mut framed = || log.u64s().and_then(|[size, sum]| Ok((sum, log.slice(size.min(1 << 30) as usize)?)));
         let (sum, entry) = framed().map_err(|_| Error::UnfinishedLog)?;
         if sum != checksum(entry) {
-            return Err(Error::Damaged("a checksum does not match"));
+            return Err(MISMATCH);
         }
         let mut entry = Reader::over(entry);
         entries.push((entry.field(100)?.number()?, entry));

@@ -118,6 +118,7 @@ impl Table {
 
 fn mark_deleted(reader: &mut Reader, rows: &mut [(u64, bool)]) -> Result<()> {
     for _ in 0..reader.u64()? {
+        reader.spend(VECTOR_ROWS)?;
         let (vector, kind) = (reader.size(8)?, reader.fixed(1)?);
         let deleted = match kind {
             0 => reader.u64().map(|_| vec![true; VECTOR_ROWS])?,

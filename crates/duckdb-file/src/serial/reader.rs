@@ -50,6 +50,11 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    /// Pays for something that takes much more memory or work than its bytes in the metadata.
+    pub fn spend(&self, bytes: usize) -> Result<()> {
+        self.chain.map_or(Ok(()), |(blocks, _)| blocks.spend(bytes))
+    }
+
     /// Another reader, so many bytes further on.
     pub fn at(&self, offset: usize) -> Result<Self> {
         Ok(Self { rest: self.rest.get(offset..).ok_or(SHORT)?, ..*self })

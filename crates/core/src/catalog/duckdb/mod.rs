@@ -30,31 +30,33 @@ pub(crate) fn has_enough(start: &[u8], length: u64) -> bool {
 enum Setback {
     /// Someone is writing, and it is worth waiting for them.
     Busy(Error),
-    Failed(Error),
+    /// The cause may be a torn read, or a range that went wrong.
+    Doubtful(Error),
+    Final(Error),
 }
 
 impl From<Error> for Setback {
     fn from(error: Error) -> Self {
-        Self::Failed(error)
+        Self::Doubtful(error)
     }
 }
 
 /// The catalog as of its last commit, as an SQLite file. `first` is the start of the file at `url`, or all of it.
 ///
 /// The file may be replaced as we read, or be open in DuckDB, or be on a host that mishandles ranges.
-/// So after a failure it is read again in one reply, and only a failure that repeats itself is believed.
+/// So after a failure it is read again in one reply, and a doubtful failure is believed only if it repeats itself.
 pub(crate) async fn to_sqlite(storage: &dyn Storage, url: &str, first: Download) -> Result<Bytes> {
     let attempts = if url.starts_with("file://") { 9 } else { 3 };
     let (mut outcome, mut last_failure) = (read(storage, url, first).await, None);
     for attempt in 1..attempts {
         match &outcome {
-            Ok(_) => break,
-            Err(Setback::Failed(error)) if last_failure.replace(error.clone()).as_ref() == Some(error) => break,
+            Ok(_) | Err(Setback::Final(_)) => break,
+            Err(Setback::Doubtful(error)) if last_failure.replace(error.clone()).as_ref() == Some(error) => break,
             Err(_) => storage.pause(FIRST_PAUSE * (1 << (attempt - 1))).await,
         }
         outcome = read(storage, url, storage.download(url, Part::Whole).await?).await;
     }
-    outcome.map_err(|(Setback::Busy(error) | Setback::Failed(error))| error)
+    outcome.map_err(|(Setback::Busy(error) | Setback::Doubtful(error) | Setback::Final(error))| error)
 }
 
 async fn read(storage: &dyn Storage, url: &str, first: Download) -> Result<Bytes, Setback> {
@@ -65,7 +67,10 @@ async fn read(storage: &dyn Storage, url: &str, first: Download) -> Result<Bytes
         Setback::Busy(error.hint("Try again when the upload or the checkpoint is over."))
     };
     let (size, is_whole) = (first.size, first.size == first.bytes.len() as u64);
-    let mut file = File::new(first.bytes.clone(), size, "ducklake_").map_err(refuse)?;
+    let mut file = File::new(first.bytes.clone(), size, "ducklake_").map_err(|error| match error {
+        FileError::Unsupported(_) => Setback::Final(refuse(error)),
+        _ => Setback::Doubtful(refuse(error)),
+    })?;
     let fetch_blocks = async {
         for _ in 0..MAX_ROUNDS {
             let Step::Needs(ranges) = file.step().map_err(refuse)? else { return Ok(()) };
@@ -99,7 +104,7 @@ async fn read(storage: &dyn Storage, url: &str, first: Download) -> Result<Bytes
         return Err(changed());
     }
     let tables = file.finish(&log).map_err(|error| log_refusal(error, &name))?;
-    Ok(copy::to_sqlite(tables).map_err(|error| error.context(&name))?)
+    copy::to_sqlite(tables).map_err(|error| Setback::Final(error.context(&name)))
 }
 
 fn refusal(error: FileError) -> Error {
@@ -120,7 +125,7 @@ fn refusal(error: FileError) -> Error {
 }
 
 fn log_refusal(error: FileError, name: &str) -> Setback {
-    let setback = if error == FileError::UnfinishedLog { Setback::Busy } else { Setback::Failed };
+    let setback = if error == FileError::UnfinishedLog { Setback::Busy } else { Setback::Final };
     setback(
         refusal(error).context(format_args!("{name}.wal, which holds the latest commits, cannot be replayed")).hint(
             "Have DuckDB move them into the catalog: close the session that has it open, or else run \
