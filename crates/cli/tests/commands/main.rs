@@ -158,7 +158,7 @@ fn a_failure_names_its_cause_and_the_way_out() {
     assert_eq!(sql(TRIPS, "SELECT\n  cty FROM trips", "csv").unwrap_err(), pointed);
     for (lake, query, cause, way_out) in [
         ("nowhere.sqlite", "SELECT 1", "does not exist", "path or URL"),
-        ("index.json", "SELECT 1", "not an SQLite file", "catalog.sqlite"),
+        ("index.json", "SELECT 1", "not an SQLite or DuckDB file", "catalog.sqlite"),
         ("encrypted/catalog.sqlite", "FROM ducklake_table_info('lake')", "encrypted", "DuckDB"),
         (TRIPS, "FROM trips AT (VERSION => 9)", "no snapshot 9", "from 0"),
         (TRIPS, "FROM trips AT (VERSION => 0)", "no table main.trips", "from snapshot 1"),

@@ -57,7 +57,7 @@ pub fn is_wal(file: &[u8]) -> bool {
 
 /// Says what a file is instead.
 pub(super) fn not_sqlite(file: &[u8]) -> Error {
-    let expected = "Give the path or URL of the lake's catalog: an SQLite or DuckDB file, such as metadata.ducklake.";
+    let expected = "Give the path or URL of the lake's catalog: a file such as catalog.sqlite or metadata.ducklake.";
     let what = match file {
         [] => "the file is empty",
         [b'P', b'A', b'R', b'1', ..] => "this is a Parquet file, not a catalog",
