@@ -5,26 +5,13 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { host } from "./support/host.js";
-import { FIXTURES, python, scratch } from "./support/lakes.js";
+import { duckdbTrips } from "./support/lakes.js";
 import { newTab, settles } from "./support/tab.js";
 
 const TRIPS = [
   ["1", "Oslo", "21.50", null],
   ["2", "Lima", "10.25", null],
 ];
-
-/** The trips, as DuckLake's guide has them written. `logged` is left in the `.wal` file. */
-function trips(t, logged = "") {
-  const program = `
-import os
-from tests.fixtures import duck
-attach = "ATTACH 'ducklake:metadata.ducklake' AS lake (DATA_PATH 'lake_data/'); USE lake;"
-with duck.connect() as db: duck.run_script(db, attach + input)
-if logged := ${JSON.stringify(logged)}:
-    duck.run_script(db := duck.connect(), attach + logged)
-    os._exit(0)`;
-  return python(scratch(t), program, readFileSync(join(FIXTURES, "../scenarios/trips.sql"), "utf8"));
-}
 
 async function open(t, tab, folder, options, rest = "") {
   const lake = await host(t, { "/": folder }, options);
@@ -33,7 +20,7 @@ async function open(t, tab, folder, options, rest = "") {
 }
 
 test("it opens with its history, on any host", async (t) => {
-  const folder = trips(t);
+  const folder = duckdbTrips(t);
   for (const options of [{}, { ranges: false }, { corsOnErrors: false }]) {
     const tab = await newTab(t);
     const lake = await open(t, tab, folder, options);
@@ -47,7 +34,7 @@ test("it opens with its history, on any host", async (t) => {
 
 test("SQL runs on the reader's copy", async (t) => {
   const tab = await newTab(t, { sql: true });
-  const lake = await open(t, tab, trips(t));
+  const lake = await open(t, tab, duckdbTrips(t));
   await settles(tab.sortedRows, TRIPS);
   const requests = lake.requests.length;
   await tab.visit(`lake=${lake.url}/metadata.ducklake&sql=SELECT sum(fare) FROM trips`);
@@ -56,7 +43,7 @@ test("SQL runs on the reader's copy", async (t) => {
 });
 
 test("its log is replayed, from a host or a folder, or else refused", async (t) => {
-  const [tab, folder] = [await newTab(t), trips(t, "INSERT INTO trips SELECT 3, 'Pune', 4, 1 FROM range(20)")];
+  const [tab, folder] = [await newTab(t), duckdbTrips(t, "INSERT INTO trips SELECT 3, 'Pune', 4, 1 FROM range(20)")];
   await open(t, tab, folder);
   await settles(tab.status, /^22 rows/);
 

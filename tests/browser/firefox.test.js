@@ -5,7 +5,7 @@ import { test } from "node:test";
 import puppeteer from "puppeteer-core";
 import { eventually, findProgram, PATIENCE_MS, settles } from "./support/driving.js";
 import { host } from "./support/host.js";
-import { FIXTURES, setting } from "./support/lakes.js";
+import { duckdbTrips, FIXTURES, setting } from "./support/lakes.js";
 
 test("Firefox", async (t) => {
   const executablePath = findProgram("firefox-esr", "firefox");
@@ -43,6 +43,15 @@ test("Firefox", async (t) => {
     await click("button::-p-text(Open the sample lake)");
     await settles(status, "336,775 rows");
     await settles(async () => (await ids())[0], "2013-01-01");
+    await back();
+    await page.waitForSelector(".start");
+  });
+
+  await t.test("a DuckDB catalog opens by ranges", async () => {
+    const lake = await host(t, { "/": duckdbTrips(t) }, { corsOnErrors: false });
+    await page.type("[aria-label='Catalog URL']", `${lake.url}/metadata.ducklake\n`);
+    await settles(ids, ["1", "2"]);
+    assert.ok(lake.requests.length <= 18, lake.requests.join());
     await back();
     await page.waitForSelector(".start");
   });

@@ -1,7 +1,7 @@
 // The committed lakes, and lakes that a test makes or damages for itself.
 
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -26,6 +26,19 @@ export function scratch(t, fixture) {
 export function makeLake(t, sql) {
   const program = "from tests.fixtures import duck\nwith duck.open_lake() as db: duck.run_script(db, input)";
   return python(scratch(t), program, sql);
+}
+
+/** The folder of the trips, with DuckLake's default catalog. `logged` is left in the `.wal` file. */
+export function duckdbTrips(t, logged = "") {
+  const program = `
+import os
+from tests.fixtures import duck
+attach = "ATTACH 'ducklake:metadata.ducklake' AS lake (DATA_PATH 'lake_data/'); USE lake;"
+with duck.connect() as db: duck.run_script(db, attach + input)
+if logged := ${JSON.stringify(logged)}:
+    duck.run_script(db := duck.connect(), attach + logged)
+    os._exit(0)`;
+  return python(scratch(t), program, readFileSync(join(FIXTURES, "../scenarios/trips.sql"), "utf8"));
 }
 
 /** Runs `sql` on the folder's `catalog.sqlite` behind DuckDB's back, and returns the folder. */
