@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use object_store::ObjectStore;
 use object_store::path::Path;
+use object_store::{GetOptions, ObjectStore};
 
 use crate::catalog::StoredFile;
 use crate::location::{self, Roots};
@@ -21,9 +21,15 @@ pub trait Storage: Send + Sync {
     fn locate(&self, url: &str, size: Option<u64>) -> Result<(Arc<dyn ObjectStore>, Path)>;
 
     /// One fresh reply for a file that may change. Nothing is cached.
-    async fn download(&self, url: &str, part: Part) -> Result<Download>;
+    async fn download(&self, url: &str, part: Part) -> Result<Download> {
+        let (store, path) = self.locate(url, None)?;
+        let range = if let Part::Range { range, .. } = part { Some(range.into()) } else { None };
+        let reply = store.get_opts(&path, GetOptions { range, ..GetOptions::default() }).await?;
+        Ok(Download { size: reply.meta.size, validator: reply.meta.e_tag.clone(), bytes: reply.bytes().await? })
+    }
 
-    async fn pause(&self, duration: Duration);
+    /// Gives whoever is writing a file the time to finish. A storage with no other writer need not wait.
+    async fn pause(&self, _duration: Duration) {}
 }
 
 #[derive(Clone)]

@@ -2,7 +2,6 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -100,8 +99,6 @@ impl Storage for InMemory {
         };
         Ok(Download { bytes, size, validator: None })
     }
-
-    async fn pause(&self, _: Duration) {}
 }
 
 async fn read(file: impl Into<Bytes>, log: impl Into<Bytes>) -> Result<Bytes> {
