@@ -147,12 +147,15 @@ impl Catalog {
 
     /// The value that holds for a table: its own, else its schema's, else the lake's.
     pub fn option(&self, key: &str, table: Option<&Table>) -> Option<&str> {
+        table.and_then(|table| self.own_option(key, table)).or_else(|| global(&self.options, key))
+    }
+
+    pub(crate) fn own_option(&self, key: &str, table: &Table) -> Option<&str> {
         let scoped = |kind: &str, id: i64| {
             let is_meant = |option: &&Setting| option.scope.as_ref().is_some_and(|own| own.0 == kind && own.1 == id);
             self.options.iter().filter(is_meant).find(|option| option.key == key).map(|option| option.value.as_str())
         };
-        let own = table.and_then(|table| scoped("table", table.id).or_else(|| scoped("schema", table.schema_id)));
-        own.or_else(|| global(&self.options, key))
+        scoped("table", table.id).or_else(|| scoped("schema", table.schema_id))
     }
 
     pub(crate) async fn query(&self, sql: &str) -> Result<Vec<Row>> {

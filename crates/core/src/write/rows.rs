@@ -48,7 +48,9 @@ struct Additions {
 impl Writer {
     pub fn change_rows(&mut self, table: Table) -> RowChanges<'_> {
         let mut options = Options::for_table(self.catalog(), &table);
-        options.inlined_rows = self.inlined_rows.unwrap_or(options.inlined_rows).min(MAX_INLINED_ROWS);
+        let is_own = self.catalog().own_option("data_inlining_row_limit", &table).is_some();
+        options.inlined_rows =
+            self.inlined_rows.filter(|_| !is_own).unwrap_or(options.inlined_rows).min(MAX_INLINED_ROWS);
         RowChanges {
             writer: self,
             table: table.into(),

@@ -43,7 +43,7 @@ impl Note {
 pub struct Writer {
     pub(super) platform: Platform,
     pub(super) source: Source,
-    /// Takes the place of the lake's `data_inlining_row_limit`.
+    /// Takes the place of the lake's `data_inlining_row_limit`, but not of a schema's or a table's.
     pub inlined_rows: Option<usize>,
     /// The last snapshot that this writer committed.
     pub last_commit: Option<i64>,

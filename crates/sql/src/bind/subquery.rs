@@ -50,7 +50,11 @@ impl Binder<'_> {
         let mut rows = self.inner_query(query, role)?;
         match (rows.columns.pop(), rows.columns.len()) {
             (Some(column), 0) => Ok((rows.plan, column.value)),
-            (_, others) => invalid(format!("The subquery gives {} columns where one is needed", others + 1)),
+            (_, others) => {
+                Err(Error::invalid(format!("The subquery gives {} columns where one is needed", others + 1))
+                    .hint("To match several, write [NOT] EXISTS (SELECT … WHERE a = x AND b = y).")
+                    .into())
+            }
         }
     }
 

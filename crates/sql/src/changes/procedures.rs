@@ -205,14 +205,14 @@ impl Tables {
     async fn compact(
         &self,
         writer: &mut Writer,
-        mut compact: impl AsyncFnMut(&mut Writer, Table) -> lakeglass_core::Result<Option<Compacted>>,
+        mut compact: impl AsyncFnMut(&mut Writer, Table) -> lakeglass_core::Result<Vec<Compacted>>,
     ) -> Result<Vec<Vec<Value>>> {
         let tables = self
             .one(writer)?
             .map_or_else(|| writer.tables_to_compact(self.schema.as_deref()), |table| Ok(vec![table]))?;
         let mut rows = Vec::new();
         for table in tables {
-            if let Some(Compacted { table, taken, files_created }) = compact(writer, table).await? {
+            for Compacted { table, taken, files_created } in compact(writer, table).await? {
                 rows.push(
                     [[table.schema, table.name].map(Value::Text), [taken, files_created].map(Value::integer)].concat(),
                 );

@@ -17,7 +17,7 @@ use crate::write::statistics::Statistics;
 use crate::{Column, Result, Type};
 
 /// One page of every column takes about this much before compression, however many columns there are.
-const ROW_OF_PAGES_BYTES: usize = 512 << 10;
+const ROW_OF_PAGES_BYTES: usize = 384 << 10;
 const SAMPLE_ROWS: usize = 4096;
 
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ pub(super) struct Paging {
 
 impl Paging {
     pub fn new(compression: Compression, leaves: usize) -> Self {
-        Self { compression, page_bytes: (ROW_OF_PAGES_BYTES / leaves.max(1)).clamp(8 << 10, 64 << 10) }
+        Self { compression, page_bytes: (ROW_OF_PAGES_BYTES / leaves.max(1)).clamp(4 << 10, 64 << 10) }
     }
 }
 
@@ -53,12 +53,18 @@ pub(super) fn encode(column: &Column, arrays: &[ArrayRef], paging: Paging) -> Re
 
     let mut properties = WriterProperties::builder()
         .set_compression(paging.compression)
+        .set_write_batch_size((paging.page_bytes / 32).next_power_of_two().min(1024))
         .set_data_page_size_limit(paging.page_bytes)
         .set_dictionary_page_size_limit(paging.page_bytes);
     for (leaf, sample) in SchemaDescriptor::new(root.clone()).columns().iter().zip(&samples) {
-        properties = properties.set_column_dictionary_enabled(leaf.path().clone(), repeats(sample));
+        let (path, has_dictionary) = (leaf.path(), repeats(sample));
+        properties = properties.set_column_dictionary_enabled(path.clone(), has_dictionary);
         if matches!(leaf.physical_type(), Physical::INT32 | Physical::INT64) {
-            properties = properties.set_column_encoding(leaf.path().clone(), Encoding::DELTA_BINARY_PACKED);
+            properties = properties.set_column_encoding(path.clone(), Encoding::DELTA_BINARY_PACKED);
+            // A key in order takes next to no room, but a lookup reads every column for all the rows of the key's page.
+            if !has_dictionary {
+                properties = properties.set_column_data_page_row_count_limit(path.clone(), paging.page_bytes / 8);
+            }
         }
     }
     let file = SerializedFileWriter::new(std::io::sink(), root, Arc::new(properties.build()))?;

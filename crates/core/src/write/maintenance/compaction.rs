@@ -28,7 +28,7 @@ type Kind = (Vec<Column>, Option<Partition>);
 
 impl Writer {
     /// Every snapshot reads the same afterwards, since a merged file says which rows are from which.
-    pub async fn merge(&mut self, table: Table, merging: Merging) -> Result<Option<Compacted>> {
+    pub async fn merge(&mut self, table: Table, merging: Merging) -> Result<Vec<Compacted>> {
         let (options, table) = (Options::for_table(self.catalog(), &table), Arc::new(table));
         let sizes =
             merging.min_file_size.unwrap_or(0)..merging.max_file_size.unwrap_or(u64::MAX).min(options.file_bytes);
@@ -69,7 +69,7 @@ impl Writer {
         runs.retain(|(_, files)| files.len() > 1);
         runs.truncate(merging.max_files_created.map_or(usize::MAX, |most| most.try_into().unwrap_or(usize::MAX)));
 
-        let (mut merged, mut created) = (Vec::new(), Vec::new());
+        let (mut merged, mut created, mut done) = (Vec::new(), Vec::new(), Vec::new());
         for ((columns, partition), files) in runs {
             let path = files[0].file.path.strip_prefix(&table.folder).filter(|_| partition.is_some());
             let folder = path.and_then(|path| path.rsplit_once('/')).map(|(folder, _)| format!("{folder}/"));
@@ -81,13 +81,20 @@ impl Writer {
             };
             merged.extend(files.iter().map(|file| file.id));
             let (then, rows) = (Table { columns, ..(*table).clone() }, Rows::Inserted { since: i64::MIN });
-            created.extend(self.copy(then, files, rows, &hidden_columns(), arrangement).await?);
+            let (taken, new) =
+                (files.len() as u64, self.copy(then, files, rows, &hidden_columns(), arrangement).await?);
+            done.push(Compacted { table: table.name.clone(), taken, files_created: new.len() as u64 });
+            created.extend(new);
         }
-        self.replace_files(table, "merge_adjacent", merged, TableEdit::RemoveFiles, created).await
+        if !merged.is_empty() {
+            let edits = vec![TableEdit::RemoveFiles(merged), TableEdit::AddFiles(created)];
+            self.record(Edit::Compaction(table, "merge_adjacent", edits)).await?;
+        }
+        Ok(done)
     }
 
     /// Rewrites the files of which at least `threshold`, a share, has been deleted.
-    pub async fn rewrite(&mut self, table: Table, threshold: Option<f64>) -> Result<Option<Compacted>> {
+    pub async fn rewrite(&mut self, table: Table, threshold: Option<f64>) -> Result<Vec<Compacted>> {
         let threshold = threshold.unwrap_or(Options::for_table(self.catalog(), &table).rewrite_threshold);
         let mut files = self.catalog().files(&table).await?;
         files.retain(|file| {
@@ -96,11 +103,15 @@ impl Writer {
             deleted > 0.0 && deleted / file.rows as f64 >= threshold && is_movable(&table.columns)
         });
         if files.is_empty() {
-            return Ok(None);
+            return Ok(Vec::new());
         }
-        let (ids, arrangement) = (files.iter().map(|file| file.id).collect(), self.arrangement(&table, true).await?);
+        let (ids, arrangement): (Vec<_>, _) =
+            (files.iter().map(|file| file.id).collect(), self.arrangement(&table, true).await?);
         let created = self.copy(table.clone(), files, Rows::Live, &hidden_columns()[..1], arrangement).await?;
-        self.replace_files(table.into(), "rewrite_delete", ids, TableEdit::EndFiles, created).await
+        let done =
+            Compacted { table: table.name.clone(), taken: ids.len() as u64, files_created: created.len() as u64 };
+        let edits = vec![TableEdit::EndFiles(ids), TableEdit::AddFiles(created)];
+        self.record(Edit::Compaction(table.into(), "rewrite_delete", edits)).await.map(|()| vec![done])
     }
 
     /// The table's present sort order, if it applies to rows with these columns.
@@ -125,22 +136,6 @@ impl Writer {
             sink.push(&batch).await?;
         }
         sink.finish().await
-    }
-
-    async fn replace_files(
-        &mut self,
-        table: Arc<Table>,
-        kind: &'static str,
-        old: Vec<i64>,
-        removal: fn(Vec<i64>) -> TableEdit,
-        new: Vec<NewFile>,
-    ) -> Result<Option<Compacted>> {
-        if old.is_empty() {
-            return Ok(None);
-        }
-        let done = Compacted { table: table.name.clone(), taken: old.len() as u64, files_created: new.len() as u64 };
-        self.record(Edit::Compaction(table, kind, vec![removal(old), TableEdit::AddFiles(new)])).await?;
-        Ok(Some(done))
     }
 
     /// Each file's partition values, by its id.

@@ -17,7 +17,7 @@ use crate::{Result, Value};
 
 impl Writer {
     /// Gives nothing if there were no rows to move.
-    pub async fn flush(&mut self, table: Table) -> Result<Option<Compacted>> {
+    pub async fn flush(&mut self, table: Table) -> Result<Vec<Compacted>> {
         inlining::check_movable(self.catalog(), &table).await?;
         let (table, mut files) = (Arc::new(table), Vec::new());
         for store in self.catalog().stores(&table).await? {
@@ -35,14 +35,14 @@ impl Writer {
             deletes.push((file.id, written.await?));
         }
         if files.is_empty() && deletes.is_empty() {
-            return Ok(None);
+            return Ok(Vec::new());
         }
         let taken = files.iter().map(|file| file.rows).sum();
         let done = Compacted { table: table.name.clone(), taken, files_created: files.len() as u64 };
         let removal = TableEdit::RemoveInlined { has_deletes: !deletes.is_empty() };
         let edits = vec![TableEdit::AddFiles(files), TableEdit::AddDeletes(deletes), removal];
         self.record(Edit::Compaction(table, "inline_flush", edits)).await?;
-        Ok((taken > 0).then_some(done))
+        Ok((taken > 0).then_some(done).into_iter().collect())
     }
 
     /// The files have the store's own columns, so that old snapshots keep what has since been dropped.

@@ -14,7 +14,7 @@ use crate::catalog::{Name, Table};
 use crate::value::calendar::{MICROS_PER_DAY, civil_from_days, days_from_civil, days_in_month};
 use crate::{Column, Error, Result, Type, Value};
 
-/// What was done to a table.
+/// One step of what was done to a table.
 pub struct Compacted {
     pub table: Name,
     /// Rows, for a flush, and otherwise files.
