@@ -8,7 +8,7 @@ use super::ast::{self, Expr};
 use super::statement::{Change, CopiedFile, Matching, StatementKind};
 use super::words::{Fault, Parsed, Words, is_word, outermost};
 use super::{parse_all, query};
-use crate::error::{Result, invalid, not_supported};
+use crate::error::{Result, not_supported};
 
 pub(super) fn statement(tokens: &[TokenWithSpan]) -> Result<StatementKind> {
     let is_direction = |at: &usize| ["to", "from"].iter().any(|word| is_word(&tokens[*at].token, word));
