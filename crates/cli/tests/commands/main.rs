@@ -75,6 +75,14 @@ fn each_format_keeps_values_exact() {
 }
 
 #[test]
+fn a_union_gives_its_branches_in_order() {
+    let union =
+        "SELECT count(*) AS n FROM (SELECT DISTINCT range FROM range(30000)) UNION ALL SELECT 2 UNION ALL SELECT NULL";
+    assert_eq!(sql(TRIPS, union, "csv").unwrap(), "n\n30000\n2\n\n");
+    assert_eq!(sql(TRIPS, &format!("{union} LIMIT 2"), "csv").unwrap(), "n\n30000\n2\n");
+}
+
+#[test]
 fn csv_gives_a_spreadsheet_no_formula() {
     let query = "SELECT '=1+1' AS \"@a\", '-5' AS b, -5 AS c, '-' AS d, 'x;=2' AS e";
     assert_eq!(sql(TRIPS, query, "csv").unwrap(), "'@a,b,c,d,e\n'=1+1,-5,-5,-,\"x;=2\"\n");

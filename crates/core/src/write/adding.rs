@@ -11,7 +11,7 @@ use super::{Writer, folder};
 use crate::catalog::{Partitioning, StoredFile, Table};
 use crate::parquet_file::{ParquetFile, children, leaf_count};
 use crate::prune::names_null;
-use crate::scan::LooseFile;
+use crate::scan::{LooseFile, ROW_ID, SNAPSHOT_ID};
 use crate::{Column, Error, Result, Type, Value, location};
 
 #[derive(Clone, Copy, Default)]
@@ -85,6 +85,12 @@ impl Matcher<'_> {
         path: &str,
         partitioning: Option<&Partitioning>,
     ) -> Result<Option<Partition>> {
+        if [ROW_ID, SNAPSHOT_ID].into_iter().any(|id| self.parquet.root_with_id(id).is_some()) {
+            return Err(Error::invalid(
+                "it holds the row ids or the snapshots of a lake's table, which DuckDB would misread",
+            )
+            .hint(INSERT));
+        }
         let folders = path
             .rsplit('/')
             .skip(1)

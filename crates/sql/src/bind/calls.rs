@@ -35,6 +35,20 @@ impl Arguments {
     }
 }
 
+/// An argument's name, if it has one, and its value. Where no column can be meant, `name = value` has one too.
+pub(super) fn option_of(argument: &FunctionArg) -> Result<(Option<&ast::Ident>, &Expr)> {
+    Ok(match argument {
+        FunctionArg::Named { name, arg: FunctionArgExpr::Expr(value), .. } => (Some(name), value),
+        FunctionArg::Unnamed(FunctionArgExpr::Expr(value)) => match value {
+            Expr::BinaryOp { left, op: BinaryOperator::Eq, right } if let Expr::Identifier(name) = &**left => {
+                (Some(name), right)
+            }
+            _ => (None, value),
+        },
+        _ => return unsupported(format_args!("the argument {argument} here")),
+    })
+}
+
 /// The arguments of `expr`, if it is a plain call of `name`.
 pub(super) fn operands_of<'e>(expr: &'e Expr, name: &str) -> Option<Vec<&'e Expr>> {
     let Expr::Function(ast::Function { name: called, args: FunctionArguments::List(list), .. }) = expr else {
@@ -118,9 +132,18 @@ impl<'a> Binder<'a> {
         }))
     }
 
-    /// Arguments that can refer to no row.
+    /// The arguments of a procedure, which can refer to no row.
     pub fn constant_arguments(&mut self, given: &[FunctionArg]) -> Result<Arguments> {
-        self.over(&[], |binder| binder.arguments(given))
+        let mut arguments = Arguments::default();
+        for argument in given {
+            let (name, value) = option_of(argument)?;
+            let value = self.over(&[], |binder| binder.expression(value))?;
+            match name {
+                Some(name) => arguments.named.push(Named::new(&name.value, value)),
+                None => arguments.positional.push(value),
+            }
+        }
+        Ok(arguments)
     }
 
     pub(super) fn arguments(&mut self, given: &[FunctionArg]) -> Result<Arguments> {

@@ -4,10 +4,11 @@ use lakeglass_core::value::TimeFormat;
 use lakeglass_core::{Error, Type, Value, location};
 use lakeglass_import::{Caller, Format, Options};
 
+use super::calls::option_of;
 use super::{Binder, Relation};
 use crate::error::{Result, invalid, unsupported};
 use crate::sources::FileRequest;
-use crate::syntax::ast::{BinaryOperator, Expr, FunctionArg, FunctionArgExpr};
+use crate::syntax::ast::FunctionArg;
 use crate::syntax::types;
 use crate::typed::Typed;
 
@@ -30,16 +31,7 @@ impl Binder<'_> {
     pub(super) fn read_function(&mut self, name: &str, format: Format, arguments: &[FunctionArg]) -> Result<Relation> {
         let (mut options, mut patterns) = (reading(format), Vec::new());
         for argument in arguments {
-            let (option, value) = match argument {
-                FunctionArg::Named { name, arg: FunctionArgExpr::Expr(value), .. } => (Some(name), value),
-                FunctionArg::Unnamed(FunctionArgExpr::Expr(value)) => match value {
-                    Expr::BinaryOp { left, op: BinaryOperator::Eq, right } if let Expr::Identifier(name) = &**left => {
-                        (Some(name), &**right)
-                    }
-                    _ => (None, value),
-                },
-                _ => return unsupported(format_args!("the argument {argument} here")),
-            };
+            let (option, value) = option_of(argument)?;
             let value = self.over(&[], |binder| binder.expression(value))?;
             match option {
                 Some(option) => set(&mut options, &option.value.to_lowercase(), &value)?,

@@ -48,7 +48,7 @@ impl Binder<'_> {
         if let Some(format) = super::files::format_read_by(&name) {
             return self.read_function(&name, format, arguments);
         }
-        let mut arguments = self.constant_arguments(arguments)?;
+        let mut arguments = self.over(&[], |binder| binder.arguments(arguments))?;
         if let Some((definition, parameters)) = self.macro_call(parts, &arguments, true)? {
             let env = Environment {
                 ctes: Vec::new(),

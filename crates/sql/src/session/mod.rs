@@ -3,6 +3,7 @@
 mod lakes;
 mod scope;
 mod transactions;
+mod unions;
 
 use std::sync::{Arc, Mutex, PoisonError};
 

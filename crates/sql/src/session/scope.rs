@@ -188,7 +188,7 @@ impl Scope {
             .with_disk_manager_builder(DiskManagerBuilder::default().with_mode(DiskManagerMode::Disabled))
             .with_memory_limit(self.lakes[0].options.memory_bytes, 1.0);
         let state = SessionStateBuilder::new().with_config(config).with_runtime_env(runtime.build_arc()?).build();
-        let plan = state.create_physical_plan(&plan).await?;
+        let plan = super::unions::in_order(state.create_physical_plan(&plan).await?)?;
         Ok((columns, if may_run_in_parallel { plan } else { with_eager_filters(plan)? }, state))
     }
 }

@@ -60,6 +60,14 @@ fn replacement(before: &[TokenWithSpan], rest: &[TokenWithSpan]) -> Option<(usiz
     let follows_call = before.last().is_some_and(|last| last.token == Token::RParen);
     Some(match &rest[0].token {
         Token::EscapedStringLiteral(text) => (1, vec![Token::SingleQuotedString(text.clone())]),
+        ty @ Token::Word(_)
+            if ["timestamp_s", "timestamp_ms", "timestamp_us", "timestamp_ns", "time_ns"]
+                .iter()
+                .any(|name| word(0, name))
+                && let Some(text @ Token::SingleQuotedString(_)) = rest.get(1).map(|next| &next.token) =>
+        {
+            (2, vec![keyword("CAST"), Token::LParen, text.clone(), keyword("AS"), ty.clone(), Token::RParen])
+        }
         Token::Mul if is(1, Token::Mul) => (2, vec![Token::Caret]),
         // `AT (VERSION => e)` becomes a table hint, which also comes after the alias.
         _ if word(0, "at") && is(1, Token::LParen) && is(3, Token::RArrow) => {

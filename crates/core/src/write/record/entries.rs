@@ -78,12 +78,30 @@ impl Recorder {
             Some(_) => {}
             None if id >= self.head.next_entry_id => self.purge().table(id, folder).await?,
             None => {
+                self.take_back(id, folder).await?;
                 for table in ["column", "column_tag", "data_file", "delete_file", "partition_info", "sort_info"] {
                     self.end(table, &format!("table_id = {id}")).await?;
                 }
             }
         }
         Ok(())
+    }
+
+    /// Removes what this snapshot has added to a table that it drops. DuckDB would look for the table there, and fail.
+    async fn take_back(&self, table_id: i64, folder: &str) -> Result<()> {
+        let (born, purge) = (format!("begin_snapshot = {}", self.next.version), self.purge());
+        let files = self
+            .database
+            .query(&format!("SELECT data_file_id FROM ducklake_data_file WHERE table_id = {table_id} AND {born}"))
+            .await?;
+        purge.files(table_id, folder, &each::<_, Vec<_>>(files, |row| row.integer())?).await?;
+        if self.with_own_store.contains(&table_id) {
+            purge.store(&self.own_store(table_id)).await?;
+        }
+        for store in purge.stores(table_id).await? {
+            self.database.execute(&format!("DELETE FROM {} WHERE {born}", quoted(&store))).await?;
+        }
+        purge.delete(&["schema_versions", "column", "column_tag"], &format!("table_id = {table_id} AND {born}")).await
     }
 
     pub(super) async fn comment(&mut self, entry: &Entry, column: Option<i64>, text: Option<&str>) -> Result<()> {

@@ -57,6 +57,8 @@ impl Recorder {
             );
             statistics.extend(file.statistics.iter().map(|own| {
                 let ((values, nulls), (min, max)) = (own.counts.unzip(), own.extent.spelled(&own.ty).unzip());
+                // NaN is above every bound, which DuckDB forgets for `<>`.
+                let max = max.filter(|_| own.has_nan != Some(true));
                 cells![id, table.id, own.column_id, own.bytes, values, nulls, min, max, own.has_nan]
             }));
             let values = file.partition.iter().flat_map(|partition| &partition.values);

@@ -11,7 +11,7 @@ impl Recorder {
     /// Begins a schema version of a table, with a store for its columns.
     pub(super) async fn new_layout(&mut self, table_id: i64, before: &[Column], columns: &[Column]) -> Result<()> {
         self.new_schema_version(table_id).await?;
-        let store = format!("ducklake_inlined_data_{table_id}_{}", self.next.schema_version);
+        let store = self.own_store(table_id);
         // A snapshot has one layout, so the rows that this one has inlined so far take on the new one.
         let mut rows = Vec::new();
         if self.with_own_store.remove(&table_id) {
@@ -42,6 +42,11 @@ impl Recorder {
             self.with_own_store.insert(table_id);
         }
         Ok(())
+    }
+
+    /// The name of the store that this snapshot would give a table.
+    pub(super) fn own_store(&self, table_id: i64) -> String {
+        format!("ducklake_inlined_data_{table_id}_{}", self.next.schema_version)
     }
 
     pub(super) async fn inline(&mut self, table: &Table, rows: &[NewRow]) -> Result<()> {
