@@ -15,7 +15,7 @@ fn text(text: Option<String>) -> Value {
     text.map_or(Value::Null, Value::Text)
 }
 
-fn print(format: Format, columns: &[(&str, Type)], rows: Vec<Vec<Value>>) -> Result<(), Failure> {
+pub fn print(format: Format, columns: &[(&str, Type)], rows: Vec<Vec<Value>>) -> Result<(), Failure> {
     let columns: Vec<_> = columns.iter().map(|(name, ty)| Column::new(*name, ty.clone())).collect();
     let mut output = Output::start(format, &columns)?;
     output.write(&build_batch(&columns, &rows)?)?;

@@ -4,6 +4,7 @@ mod attaching;
 mod committing;
 mod convert;
 mod creating;
+mod diff;
 mod files;
 mod import;
 mod listings;
@@ -83,6 +84,8 @@ enum Command {
         #[command(flatten)]
         reading: Reading,
     },
+    /// Show how a table differs between two snapshots: rows changed, removed and added, and its schema
+    Diff(diff::Arguments),
     /// Look for damage: in the catalog, in files that are missing or cut short, and in statistics that the rows belie
     Check {
         #[command(flatten)]
@@ -158,6 +161,7 @@ async fn run(command: Command) -> Result<(), Failure> {
         Command::Log { lake, table, reading } => {
             listings::log(&lake.open().await?.lake, table.as_deref(), &reading).await
         }
+        Command::Diff(arguments) => diff::run(arguments).await,
         Command::Check { lake, quick, format } => listings::check(&lake.open().await?.lake, quick, format).await,
         Command::Serve { lake, port, allow_path } => serve::run(lake, port, &allow_path).await,
         Command::Convert(arguments) => convert::run(arguments).await,

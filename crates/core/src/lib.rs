@@ -6,6 +6,7 @@
 
 pub mod catalog;
 pub mod check;
+pub mod diff;
 mod error;
 mod lake;
 pub mod location;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, Int64Array};
+use arrow_array::{ArrayRef, Int64Array, RecordBatch};
 use arrow_schema::SchemaRef;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
@@ -88,6 +88,14 @@ impl OpenFile {
                 self.inserts().await?.during(..=version) - self.deletes.during(..=version)
             }
             Rows::Live => self.parquet.all_rows() - self.deletes.during(..=version),
+            Rows::NotAt { other } => {
+                let inserts = self.inserts().await?;
+                let live = |version: i64| match data.lifetime.holds(version) {
+                    true => inserts.during(..=version) - self.deletes.during(..=version),
+                    false => RoaringBitmap::new(),
+                };
+                live(version) - live(other)
+            }
             Rows::Inserted { since } => self.inserts().await?.during(since..=version),
             Rows::Deleted { since } => {
                 // Ending a file deletes what was left of it.
@@ -139,6 +147,14 @@ impl OpenFile {
         let groups =
             self.parquet.row_groups.iter().enumerate().filter(|(_, all)| rows.range_cardinality((*all).clone()) > 0);
         groups.map(|(group, all)| Segment { file: self.clone(), group, rows: rows & bitmap(all.clone()) }).collect()
+    }
+
+    /// The scan's columns of some rows.
+    pub async fn read(self: &Arc<Self>, rows: &RoaringBitmap) -> Result<Vec<RecordBatch>> {
+        let plan = &self.scan.plan;
+        let fetches = self.split(rows).into_iter().map(|segment| segment.fetch(&plan.request.columns));
+        let fetched = futures::future::try_join_all(fetches).await?;
+        fetched.into_iter().flat_map(|fetched| fetched.into_batches(plan.schema.clone())).collect()
     }
 
     /// The rows that statistics leave, group by group.

@@ -8,6 +8,7 @@ mod file;
 mod layout;
 mod loose;
 mod pager;
+mod picking;
 mod plan;
 mod puffin;
 
@@ -22,6 +23,7 @@ use futures::{StreamExt, TryStreamExt};
 pub(crate) use deletes::{Timeline, integers};
 pub use loose::{Group, LooseFile, LooseParquet};
 pub use pager::Pager;
+pub(crate) use picking::Picked;
 pub use plan::{
     ADDRESS, Plan, PlannedFile, ROW_ID, Request, Rows, SNAPSHOT_ID, SkippedFile, address_column, virtual_columns,
 };

@@ -132,14 +132,11 @@ impl Pager {
     }
 
     async fn read(&self, run: &Run, skipped: u64, count: u64) -> Result<Vec<RecordBatch>> {
-        let plan = &self.scan.plan;
-        let file = self.scan.open(run.file, plan.request.columns.len()).await?;
+        let file = self.scan.open(run.file, self.scan.plan.request.columns.len()).await?;
         let mut rows = run.rows.as_deref().unwrap_or(&file.rows).clone();
         rows.remove_smallest(skipped);
         rows.remove_biggest(rows.len().saturating_sub(count));
-        let fetches = file.split(&rows).into_iter().map(|segment| segment.fetch(&plan.request.columns));
-        let fetched = futures::future::try_join_all(fetches).await?;
-        fetched.into_iter().flat_map(|fetched| fetched.into_batches(plan.schema.clone())).collect()
+        file.read(&rows).await
     }
 }
 

@@ -35,6 +35,8 @@ pub enum Rows {
     Inserted { since: i64 },
     /// Likewise, those deleted.
     Deleted { since: i64 },
+    /// Those that exist at the table's snapshot, but not in the same place at another, earlier or later.
+    NotAt { other: i64 },
 }
 
 #[derive(Clone, Debug)]
@@ -141,11 +143,23 @@ impl Plan {
 
 /// The files that can hold wanted rows.
 async fn candidates(catalog: &Catalog, table: &Table, rows: Rows) -> Result<Vec<DataFile>> {
-    let (since, is_deleted) = match rows {
+    let mut files = match rows {
         Rows::Live => return catalog.files(table).await,
-        Rows::Inserted { since } => (since, false),
-        Rows::Deleted { since } => (since, true),
+        Rows::Inserted { since } => return touched(catalog, table, since, false).await,
+        Rows::Deleted { since } => return touched(catalog, table, since, true).await,
+        Rows::NotAt { other } if other <= table.version => {
+            touched(catalog, table, other.saturating_add(1), false).await?
+        }
+        Rows::NotAt { other } => {
+            touched(catalog, &Table { version: other, ..table.clone() }, table.version + 1, true).await?
+        }
     };
+    files.retain(|file| file.lifetime.holds(table.version));
+    Ok(files)
+}
+
+/// The files that may have gained rows, or lost them, from snapshot `since` to the table's.
+async fn touched(catalog: &Catalog, table: &Table, since: i64, is_deleted: bool) -> Result<Vec<DataFile>> {
     let mut files = catalog.files_between(table, since.saturating_sub(1)..=table.version, false).await?;
     // A file that is dated back, and does not say how far it reaches, may reach any snapshot.
     let written_before = match catalog.snapshot(crate::At::Version(since.saturating_sub(1))).await {
@@ -181,8 +195,12 @@ fn live_rows(table: &Table, file: &DataFile) -> Option<u64> {
 
 async fn inlined(catalog: &Catalog, request: &Request, schema: &SchemaRef) -> Result<RecordBatch> {
     let (version, rows) = (request.table.version, request.rows);
+    let live = |version: i64, begin: &str, end: &str| {
+        format!("({begin} <= {version} AND ({end} IS NULL OR {end} > {version}))")
+    };
     let condition = move |begin: &str, end: &str| match rows {
-        Rows::Live => format!("{begin} <= {version} AND ({end} IS NULL OR {end} > {version})"),
+        Rows::Live => live(version, begin, end),
+        Rows::NotAt { other } => format!("{} AND NOT {}", live(version, begin, end), live(other, begin, end)),
         Rows::Inserted { since } => format!("{begin} BETWEEN {since} AND {version}"),
         Rows::Deleted { since } => format!("{end} BETWEEN {since} AND {version}"),
     };

@@ -237,3 +237,18 @@ pub(crate) fn map_array(
     }
     Err(Error::invalid(format!("{ty} is not a map")))
 }
+
+/// The bytes of each of an array's values, by which equal ones can be told. `None` for a nested array.
+pub(crate) fn raw_values<'a>(array: &'a ArrayRef) -> Option<Box<dyn Fn(usize) -> &'a [u8] + 'a>> {
+    Some(arrow_array::downcast_primitive_array!(
+        array => {
+            let (bytes, width) = (array.values().inner().as_slice(), array.data_type().primitive_width()?);
+            Box::new(move |row| &bytes[row * width..][..width])
+        }
+        DataType::Boolean => Box::new(|row| if array.as_boolean().value(row) { b"1" } else { b"0" }),
+        DataType::Utf8View => Box::new(|row| array.as_string_view().value(row).as_bytes()),
+        DataType::Binary => Box::new(|row| array.as_binary::<i32>().value(row)),
+        DataType::FixedSizeBinary(_) => Box::new(|row| array.as_fixed_size_binary().value(row)),
+        _ => return None,
+    ))
+}

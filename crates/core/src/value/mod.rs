@@ -18,7 +18,7 @@ pub(crate) mod variant;
 use std::cmp::Ordering;
 
 pub use arrays::{batch, build_array, build_batch, repeat_value};
-pub(crate) use arrays::{map_array, with_integers};
+pub(crate) use arrays::{map_array, raw_values, with_integers};
 pub use arrow_buffer::i256;
 pub use time_format::TimeFormat;
 pub use types::{Column, MAX_NESTING, Type, quote_name};

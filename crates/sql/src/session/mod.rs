@@ -38,10 +38,12 @@ pub struct Options {
     pub files: Option<Arc<dyn crate::Files>>,
 }
 
+/// The scans of the last statement, each with its lake's name.
+type Scans = Arc<Mutex<Vec<(String, Arc<Scan>)>>>;
+
 pub struct Session {
     state: futures::lock::Mutex<State>,
-    /// Each with its lake's name.
-    scans: Arc<Mutex<Vec<(String, Arc<Scan>)>>>,
+    scans: Scans,
 }
 
 struct State {
@@ -55,7 +57,7 @@ struct State {
     note: Note,
     next_note: Option<Note>,
     transaction: Option<Transaction>,
-    scans: Arc<Mutex<Vec<(String, Arc<Scan>)>>>,
+    scans: Scans,
 }
 
 /// A statement's result, which is computed as it is polled. Only a query has columns.
@@ -93,7 +95,7 @@ impl Session {
     /// `note` is for every commit that is given no other.
     pub fn with_access(access: Access, options: Options, attacher: Option<Box<dyn Attacher>>, note: Note) -> Self {
         let name = if matches!(access, Access::StandIn(_)) { "memory" } else { "lake" }.to_owned();
-        let (lakes, schema, scans) = (vec![Attached { name, access }], "main".to_owned(), Arc::<Mutex<_>>::default());
+        let (lakes, schema, scans) = (vec![Attached { name, access }], "main".to_owned(), Scans::default());
         let state = State {
             options,
             attacher,

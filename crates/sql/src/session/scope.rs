@@ -1,6 +1,6 @@
 //! The lakes as one statement sees them, and how a query over them is bound, planned and run.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, PoisonError};
 
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::execution::SessionStateBuilder;
@@ -17,7 +17,7 @@ use lakeglass_core::value::{batch, build_batch};
 use lakeglass_core::write::Writer;
 use lakeglass_core::{At, Column, Error, Lake, Snapshot, Type, Value};
 
-use super::{Options, Rows};
+use super::{Options, Rows, Scans};
 use crate::bind::{Arguments, Binder, BoundQuery, Outcome, Snapshots};
 use crate::error::{Result, invalid};
 use crate::syntax::ast;
@@ -35,7 +35,7 @@ pub(crate) struct Context {
     /// Why there are no tables, if this only stands in for a lake.
     pub emptiness: Option<Error>,
     pub options: Options,
-    pub scans: Arc<Mutex<Vec<(String, Arc<Scan>)>>>,
+    pub scans: Scans,
 }
 
 impl Context {

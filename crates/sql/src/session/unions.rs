@@ -11,6 +11,7 @@ use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
 use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::limit::GlobalLimitExec;
 use datafusion::physical_plan::projection::ProjectionExec;
+use datafusion::physical_plan::scalar_subquery::ScalarSubqueryExec;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::union::UnionExec;
 use datafusion::physical_plan::{
@@ -31,7 +32,14 @@ pub(super) fn in_order(plan: Plan) -> Result<Plan> {
             None => Transformed::no(step),
         })
     })?;
-    Ok(chained(&ordered.data)?.unwrap_or(ordered.data))
+    let plan = ordered.data;
+    // This runs its subqueries, and then its first child.
+    if plan.is::<ScalarSubqueryExec>()
+        && let mut chain @ Some(_) = chained(plan.children()[0])?
+    {
+        return Ok(plan.map_children(|child| Ok(chain.take().map_or(Transformed::no(child), Transformed::yes)))?.data);
+    }
+    Ok(chained(&plan)?.unwrap_or(plan))
 }
 
 /// `None` if the plan's rows are not those of a union.

@@ -73,7 +73,15 @@ pub(crate) fn parse_view(text: &str, lake: &str) -> Result<Box<ast::Query>> {
             && close.token == Token::RBrace
             && format!("{open}{name}{close}") == OWN_LAKE
         {
-            tokens.splice(tokens.len() - 3.., [TokenWithSpan::wrap(Token::make_word(lake, Some('"')))]);
+            // DuckDB also puts it at the end of a longer name, such as `__ducklake_metadata_lake`.
+            let (start, mut name) = (open.span.start, lake.to_owned());
+            tokens.truncate(tokens.len() - 3);
+            if let Some(before) =
+                tokens.pop_if(|before| before.span.end == start && matches!(before.token, Token::Word(_)))
+            {
+                name.insert_str(0, &before.to_string());
+            }
+            tokens.push(TokenWithSpan::wrap(Token::make_word(&name, Some('"'))));
         }
     }
     query(&tokens)

@@ -147,7 +147,7 @@ fn clause(parser: &mut Parser) -> Parsed<Clause> {
         "delete" => Action::Delete,
         "do nothing" => Action::Nothing,
         "error" if parser.sees("when") || parser.peek_token_ref().token == Token::EOF => Action::Fail(None),
-        "error" => Action::Fail(Some(parser.parse_expr()?)),
+        "error" => Action::Fail(Some(parser.parse_expr()?.into())),
         "update" if parser.eat("set") && !parser.consume_token(&Token::Mul) => assignments(parser)?,
         "insert" if parser.eat("default values") => Action::Write(Matching::Listed(Vec::new()), Some(Vec::new())),
         verb => {

@@ -58,6 +58,7 @@ pub(crate) enum Existing {
     Replace,
 }
 
+#[expect(clippy::large_enum_variant, reason = "a statement has one, in a box")]
 pub(crate) enum Change {
     CreateSchema(Existing),
     DropSchema {
@@ -171,5 +172,5 @@ pub(crate) enum Action {
     Write(Matching, Option<Vec<Expr>>),
     Delete,
     Nothing,
-    Fail(Option<Expr>),
+    Fail(Option<Box<Expr>>),
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use arrow_array::{Array, RecordBatch};
 
-use super::encode::raw_values;
 use super::staging::is_url_safe;
 use crate::catalog::{Partitioning, SortKey};
 use crate::prune::{bucket_count, transformed};
+use crate::value::raw_values;
 use crate::write::Writer;
 use crate::write::record::Partition;
 use crate::{Column, Error, Result, Value};

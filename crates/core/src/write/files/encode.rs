@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
-use arrow_schema::{DataType, Schema};
+use arrow_schema::Schema;
 use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowRowGroupWriterFactory, compute_leaves};
 use parquet::basic::{Compression, Encoding, Type as Physical};
 use parquet::file::properties::WriterProperties;
@@ -13,6 +12,7 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::{SchemaDescriptor, Type as Node, TypePtr};
 
 use super::stored::{leaf_arrays, needs_text, schema_node, stored_array, stored_field};
+use crate::value::raw_values;
 use crate::write::statistics::Statistics;
 use crate::{Column, Result, Type};
 
@@ -89,21 +89,6 @@ pub(super) fn encode(column: &Column, arrays: &[ArrayRef], paging: Paging) -> Re
         chunks.push(chunk);
     }
     Ok(Encoded { node, chunks, statistics })
-}
-
-/// The bytes of each of an array's values, by which equal ones can be told. `None` for a nested array.
-pub(super) fn raw_values<'a>(array: &'a ArrayRef) -> Option<Box<dyn Fn(usize) -> &'a [u8] + 'a>> {
-    Some(arrow_array::downcast_primitive_array!(
-        array => {
-            let (bytes, width) = (array.values().inner().as_slice(), array.data_type().primitive_width()?);
-            Box::new(move |row| &bytes[row * width..][..width])
-        }
-        DataType::Boolean => Box::new(|row| if array.as_boolean().value(row) { b"1" } else { b"0" }),
-        DataType::Utf8View => Box::new(|row| array.as_string_view().value(row).as_bytes()),
-        DataType::Binary => Box::new(|row| array.as_binary::<i32>().value(row)),
-        DataType::FixedSizeBinary(_) => Box::new(|row| array.as_fixed_size_binary().value(row)),
-        _ => return None,
-    ))
 }
 
 /// Whether a dictionary is likely to pay. Every reader of any page must fetch it, and building it takes time.

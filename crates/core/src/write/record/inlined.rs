@@ -59,7 +59,7 @@ impl Recorder {
         let mut row_ids =
             self.grow(table.id, Growth { rows: rows.len() as u64, new_row_ids, bytes: 0, statistics }).await?..;
         let stored = |row: &NewRow| {
-            [&cells![row.row_id.or_else(|| row_ids.next()), self.next.version, Cell::Null], &row.cells[..]].concat()
+            [cells![row.row_id.or_else(|| row_ids.next()), self.next.version, Cell::Null], row.cells.clone()].concat()
         };
         let rows: Vec<_> = rows.iter().map(stored).collect();
         let store = self.purge().stores(table.id).await?.pop().ok_or_else(|| damaged("a table has lost its store"))?;
