@@ -5,6 +5,8 @@ import { browser } from "./browser.ts";
 import { host } from "./host.ts";
 import { attempted, failures } from "./measure.ts";
 import { options } from "./options.ts";
+import { bulkWrites, importMemory, layout } from "./suites/bulk.ts";
+import { commits } from "./suites/commits.ts";
 import { duckdbCatalog } from "./suites/duckdb-catalog.ts";
 import { firstRows } from "./suites/first-rows.ts";
 import { hosts } from "./suites/hosts.ts";
@@ -19,6 +21,10 @@ try {
   await duckdbCatalog();
   await tpch();
   await hosts();
+  await commits();
+  await bulkWrites();
+  await layout();
+  await importMemory();
 } finally {
   await browser.close();
   host.close();

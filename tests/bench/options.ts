@@ -15,6 +15,7 @@ const { values } = parseArgs({
     extensions: text,
     only: text,
     runs: text,
+    scale: text,
   },
 });
 
@@ -35,5 +36,7 @@ export const options = {
   extensions: values.extensions,
   only: new RegExp(required("only")),
   runs: Number(required("runs")),
+  /** Of the data that is written: 1 is full size. */
+  scale: Number(required("scale")),
   chromium: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
 };

@@ -18,8 +18,8 @@ pub struct Options {
     /// Runs to take the median of
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
-    /// Size of the lakes to make: 1 is full size, 0.01 takes seconds
-    #[arg(long, default_value_t = 1.0, conflicts_with = "lakes")]
+    /// Size of the lakes to make and the data to write: 1 is full size, 0.01 takes seconds
+    #[arg(long, default_value_t = 1.0)]
     scale: f64,
     /// Use these lakes instead of making them
     #[arg(long, value_name = "DIR")]
@@ -59,6 +59,7 @@ pub fn run(workspace: &Workspace, options: Options) -> Result<()> {
 
     let mut driver = workspace.npm("tests/bench", "run --silent bench --");
     driver.arg(format!("--only={}", options.only)).arg(format!("--runs={}", options.runs));
+    driver.arg(format!("--scale={}", options.scale));
     driver.arg("--rig").arg(rig).arg("--lakes").arg(lakes).arg("--site").arg(site).arg("--bin").arg(bin);
     driver.arg("--python").arg(workspace.python()).arg("--peer").arg(workspace.cache.join("bench/peer"));
     if let Some(extensions) = options.extensions {
