@@ -131,7 +131,9 @@ def column(random: Random, leaves: list[str], depth: int = 0) -> str:
 
     match random.randrange(12 + 12 * depth) if depth < 3 else None:
         case 0:
-            value = f"[{inner()} FOR _ IN range(({number(random)} % 4)::INT)]"
+            # DuckDB cannot read back its own text for a list of JSON.
+            item = inner().replace("json_object", "concat")
+            value = f"[{item} FOR _ IN range(({number(random)} % 4)::INT)]"
         case 1:
             value = f"{{'a': {inner()}, 'b''s': {inner()}}}"
         case 2:

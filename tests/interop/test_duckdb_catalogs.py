@@ -5,8 +5,11 @@ import shutil
 import subprocess
 import sys
 from contextlib import chdir
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from random import Random
+from threading import Thread
 
 import duckdb
 import pytest
@@ -260,6 +263,32 @@ def test_a_copy_shares_nothing_with_its_source(tmp_path):
     assert carry_on(new, "c.sqlite") == ("143,56330",)
     assert csv(new / "c.sqlite", "SELECT count(*), sum(n) FROM t") == ["143,56330"]
     assert contents(old) == before
+
+
+@pytest.mark.parametrize("catalog", [CATALOG, "sqlite:catalog.sqlite"])
+def test_a_lake_on_the_web_is_copied(catalog, tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    generate.write_lake(generate.SCENARIOS / "deletes.sql", old, [], catalog)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=old)) as host:
+        Thread(target=host.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{host.server_port}/{catalog.removeprefix('sqlite:')}"
+        assert "cannot be retired" in cli.refusal("convert", url, new / "catalog.sqlite", "--move")
+        cli.run("convert", url, new / "catalog.sqlite")
+        host.shutdown()
+    assert_reads(new / "catalog.sqlite", duckdb_reads(new))
+    assert_reads(old / catalog.removeprefix("sqlite:"), duckdb_reads(new))
+
+
+def test_serve_gives_the_page_the_latest_commit_as_sqlite(tmp_path):
+    command, environment = [cli.binary(), "serve", trips(tmp_path)], {"LAKEGLASS_SITE": tmp_path}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
+        try:
+            url = f"{server.stdout.readline().strip()}lake/catalog.sqlite"
+            with chdir(tmp_path), duck.open_lake(catalog=CATALOG) as db:
+                db.execute("DELETE FROM trips WHERE city = 'Oslo'")
+                assert csv(url, "SELECT city FROM trips") == ["Lima"]
+        finally:
+            server.kill()
 
 
 def test_a_missing_file_leaves_nothing_behind(tmp_path):

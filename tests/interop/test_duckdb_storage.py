@@ -28,7 +28,10 @@ IN_OLD = {"Dictionary", "FSST"}
 
 
 def text(cell):
-    return cell.hex().upper() if isinstance(cell, bytes) else cell if cell is None else str(cell)
+    if isinstance(cell, bytes):
+        return cell.hex().upper()
+    # A struct with a backslash in it has its first name in double quotes.
+    return cell if cell is None else str(cell).replace('{"a": ', "{'a': ", 1)
 
 
 def differences(db, kind, got, expected):
