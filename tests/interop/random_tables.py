@@ -146,7 +146,8 @@ def column(random: Random, leaves: list[str], depth: int = 0) -> str:
 def change(db: duckdb.DuckDBPyConnection, random: Random, table: str, query: str, plain: dict[str, str]) -> None:
     match random.randrange(3):
         case 0:
-            db.execute(f"DELETE FROM {table} WHERE ({condition(random)}) AND ({condition(random)})")
+            # An emptied table would no longer hold its compression method.
+            db.execute(f"DELETE FROM {table} WHERE i > 9 AND ({condition(random)}) AND ({condition(random)})")
         case 1:
             db.execute(f"INSERT INTO {table} {query.replace('ROWS', str(random.choice([1, 30, 2100])))}")
         case _:
