@@ -1,33 +1,36 @@
-"""Plays a random history of one table, `t`, through DuckDB and through the model."""
+"""Plays a random history of one table through an engine and through the model."""
 
-from copy import deepcopy
+from collections.abc import Callable
 from itertools import count
 from random import Random
 from typing import Any
 
 import duckdb
 
-from tests.fixtures import duck
-from tests.interop.model import TYPES, Row, Table, literal, untyped_literal
+from tests.interop.model import TYPES, Row, Table, Type, literal, untyped_literal
+
+# Runs a statement, and gives its rows.
+Engine = Callable[[str], list[tuple[Any, ...]]]
 
 
 class History:
     """Each step changes both `table` and the lake; `snapshots` keeps the model as of each snapshot that remains."""
 
-    def __init__(self, db: duck.Connection, random: Random) -> None:
-        self.db = db
+    def __init__(self, engine: Engine, random: Random, types: dict[str, Type] = TYPES, name: str = "t") -> None:
+        self.engine = engine
         self.random = random
         self.script: list[str] = []
         self.snapshots: dict[int, Table] = {}
         self.ids = count()
         self.names = (f"c{number}" for number in count())
         self.dropped_names: list[str] = []
-        self.partition_columns: list[str] = []
-        columns = {next(self.names): random.choice(list(TYPES)) for _ in range(4)}
-        self.table = Table({"id": "BIGINT", **columns}, [])
+        # The types that some column had before it was widened.
+        self.outgrown: set[str] = set()
+        columns = {next(self.names): random.choice(list(types)) for _ in range(4)}
+        self.table = Table({"id": "BIGINT", **columns}, [], types, name, defaults=dict.fromkeys(columns))
 
     def play(self, steps: int) -> None:
-        self.run(f"CREATE TABLE t ({', '.join(' '.join(column) for column in self.table.columns.items())})")
+        self.create()
         self.record()
         weights = {
             self.insert: 9,
@@ -49,29 +52,41 @@ class History:
             self.record()
 
     def run(self, sql: str) -> None:
-        duck.run_script(self.db, sql)
+        self.engine(sql)
         self.script.append(sql)
+
+    def alter(self, clause: str) -> None:
+        self.run(f"ALTER TABLE {self.table.name} {clause}")
 
     def record(self) -> None:
         self.snapshots = {
-            version: self.snapshots.get(version) or deepcopy(self.table)
-            for (version,) in self.db.execute("SELECT snapshot_id FROM lake.snapshots() ORDER BY 1").fetchall()
+            version: self.snapshots.get(version) or self.table.copy()
+            for (version,) in self.engine("SELECT snapshot_id FROM lake.snapshots() ORDER BY 1")
             if version > 0
         }
 
-    def insert(self) -> None:
+    def create(self) -> None:
+        self.run(f"CREATE TABLE {self.table.name} ({', '.join(map(' '.join, self.table.columns.items()))})")
+
+    def new_rows(self) -> list[Row]:
         columns = self.table.columns
         choices = {name: self.neighbouring_values(type_name) for name, type_name in columns.items()}
-        rows = [
+        return [
             {name: next(self.ids) if name == "id" else self.random.choice(choices[name]) for name in columns}
             for _ in range(self.random.choice([1, 3, 10, 11, 30]))
         ]
+
+    def values(self, rows: list[Row], names: list[str]) -> str:
+        tuples = (", ".join(literal(row[name], self.table.columns[name]) for name in names) for row in rows)
+        return f"VALUES ({'), ('.join(tuples)})"
+
+    def insert(self) -> None:
+        rows = self.new_rows()
         self.table.rows += rows
-        tuples = (", ".join(literal(row[name], columns[name]) for name in columns) for row in rows)
-        self.run(f"INSERT INTO t VALUES ({'), ('.join(tuples)})")
+        self.run(f"INSERT INTO {self.table.name} {self.values(rows, list(self.table.columns))}")
 
     def neighbouring_values(self, type_name: str) -> list[Any]:
-        values = TYPES[type_name].values
+        values = self.table.types[type_name].values
         start = self.random.randrange(len(values))
         return values[start : start + self.random.randint(0, 3)] + [None] * self.random.randint(0, 1) or [None]
 
@@ -83,16 +98,20 @@ class History:
         chosen = self.random.choice([rows[start : start + size], self.random.sample(rows, size)])
         return chosen, f"list_position({[row['id'] for row in chosen]}::BIGINT[], id) IS NOT NULL"
 
+    def free_columns(self) -> list[str]:
+        """Those that may change: DuckDB refuses to drop or retype a key."""
+        keys = ("id", *self.table.partition_columns, *self.table.sort_columns)
+        return [name for name in self.table.columns if name not in keys]
+
     def some_column(self) -> str | None:
-        """A column that is free to change: DuckDB refuses to drop or retype a partition key."""
-        names = [name for name in self.table.columns if name != "id" and name not in self.partition_columns]
+        names = self.free_columns()
         return self.random.choice(names) if names else None
 
     def delete(self) -> None:
         rows, condition = self.some_rows()
         ids = {row["id"] for row in rows}
         self.table.rows = [row for row in self.table.rows if row["id"] not in ids]
-        self.run(f"DELETE FROM t WHERE {condition}")
+        self.run(f"DELETE FROM {self.table.name} WHERE {condition}")
 
     def update(self) -> None:
         if names := list(self.table.columns)[1:]:
@@ -101,7 +120,8 @@ class History:
             rows, condition = self.some_rows()
             for row in rows:
                 row[name] = value
-            self.run(f"UPDATE t SET {name} = {literal(value, self.table.columns[name])} WHERE {condition}")
+            assignment = f"{name} = {literal(value, self.table.columns[name])}"
+            self.run(f"UPDATE {self.table.name} SET {assignment} WHERE {condition}")
 
     def transaction(self) -> None:
         self.run("BEGIN")
@@ -111,55 +131,53 @@ class History:
 
     def new_name(self) -> str:
         """Often one that another column had before."""
-        return self.dropped_names.pop() if self.dropped_names else next(self.names)
+        name = self.dropped_names.pop() if self.dropped_names else next(self.names)
+        return self.new_name() if name in self.table.columns else name
 
     def add_column(self) -> None:
-        name, type_name = self.new_name(), self.random.choice(list(TYPES))
+        name, type_name = self.new_name(), self.random.choice(list(self.table.types))
         value = self.random.choice(self.neighbouring_values(type_name))
         # A default has to be a plain literal.
-        default = None if isinstance(value, list | dict) else value
-        self.table.columns[name] = type_name
-        for row in self.table.rows:
-            row[name] = default
+        default = None if isinstance(value, list | dict | tuple) or not str(value).isprintable() else value
+        self.table.change_column(name, type_name, lambda _: default)
         clause = "" if default is None else f" DEFAULT {untyped_literal(default)}"
-        self.run(f"ALTER TABLE t ADD COLUMN {name} {type_name}{clause}")
+        self.alter(f"ADD COLUMN {name} {type_name}{clause}")
 
     def drop_column(self) -> None:
         if name := self.some_column():
             del self.table.columns[name]
             self.dropped_names.append(name)
-            self.run(f"ALTER TABLE t DROP COLUMN {name}")
+            self.alter(f"DROP COLUMN {name}")
 
     def rename_column(self) -> None:
         if old := self.some_column():
             new = self.new_name()
             self.table.columns = {new if name == old else name: kind for name, kind in self.table.columns.items()}
-            for row in self.table.rows:
-                row[new] = row.pop(old)
+            self.table.change_column(new, self.table.columns[new], lambda row: row.pop(old))
             self.dropped_names.append(old)
-            self.run(f"ALTER TABLE t RENAME {old} TO {new}")
+            self.alter(f"RENAME {old} TO {new}")
 
     def promote_column(self) -> None:
         options = [
             (name, *promotion)
-            for name, type_name in self.table.columns.items()
-            for promotion in TYPES[type_name].promotions.items()
-            if name not in self.partition_columns
+            for name in self.free_columns()
+            for promotion in self.table.types[self.table.columns[name]].promotions.items()
         ]
         if options:
             name, wider, convert = self.random.choice(options)
-            self.table.columns[name] = wider
-            for row in self.table.rows:
-                row[name] = None if row[name] is None else convert(row[name])
-            self.run(f"ALTER TABLE t ALTER {name} SET TYPE {wider}")
+            self.outgrown.add(self.table.columns[name])
+            self.table.convert_column(name, wider, convert)
+            self.alter(f"ALTER {name} SET TYPE {wider}")
 
     def partition(self) -> None:
-        transforms = {name: TYPES[type_name].transforms for name, type_name in self.table.columns.items()}
+        transforms = {name: self.table.types[type_name].transforms for name, type_name in self.table.columns.items()}
         transforms["id"] = ("bucket(2, {})",)
         names = [name for name in transforms if transforms[name]]
-        self.partition_columns = self.random.sample(names, min(len(names), self.random.choice([0, 1, 1, 2])))
-        keys = ", ".join(self.random.choice(transforms[name]).format(name) for name in self.partition_columns)
-        self.run(f"ALTER TABLE t SET PARTITIONED BY ({keys})" if keys else "ALTER TABLE t RESET PARTITIONED BY")
+        chosen = self.random.sample(names, min(len(names), self.random.choice([0, 1, 1, 2])))
+        self.table.partition_columns = tuple(chosen)
+        keys = ", ".join(self.random.choice(transforms[name]).format(name) for name in chosen)
+        self.table.late_buckets = tuple(chosen) if "bucket" in keys and self.snapshots else ()
+        self.alter(f"SET PARTITIONED BY ({keys})" if keys else "RESET PARTITIONED BY")
 
     def flush(self) -> None:
         self.run("CALL ducklake_flush_inlined_data('lake')")
@@ -169,7 +187,7 @@ class History:
 
     def rewrite(self) -> None:
         try:
-            self.run("CALL ducklake_rewrite_data_files('lake', 't', delete_threshold => 0.1)")
+            self.run(f"CALL ducklake_rewrite_data_files('lake', '{self.table.name}', delete_threshold => 0.1)")
         except duckdb.TransactionException as error:
             # DuckDB 1.5.5 cannot commit a rewrite while inlined rows hold floats or have an older schema.
             if "inlined-data aggregates" not in str(error):

@@ -2,8 +2,9 @@
 
 import math
 import operator
+import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
 from decimal import Decimal
 from random import Random
@@ -19,12 +20,16 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Type:
-    arrow: pa.DataType
+    # None if the values are only ever compared as text.
+    arrow: pa.DataType | None
     # In ascending order, so that a batch of neighbours has narrow statistics.
     values: list[Any]
     promotions: dict[str, Callable[[Any], Any]] = field(default_factory=dict)
     # Partition keys, with `{}` for the column.
     transforms: tuple[str, ...] = ()
+    # Changes to nested fields: the clause of ALTER TABLE, with `{}` for the column, the new type and the new value.
+    reshapes: tuple[tuple[str, str, Callable[[Any], Any]], ...] = ()
+    is_ordered: bool = True
 
 
 DAYS = [date(1969, 12, 31), date(2023, 12, 31), date(2024, 1, 1), date(2024, 2, 29), date(2025, 2, 1)]
@@ -54,19 +59,40 @@ TYPES = {
         [datetime.combine(day, clock) for day in DAYS for clock in (time(), time(23, 59, 59, 500))],
         transforms=("year({})", "day({})", "hour({})"),
     ),
-    "VARCHAR[]": Type(pa.list_(pa.string()), [[], [None], ["a,b", "NULL"], ["it's", "", " x "]]),
+    "VARCHAR[]": Type(pa.list_(pa.string()), [[], [None], ["a,b", "NULL"], ["it's", "", " x "]], is_ordered=False),
     "STRUCT(a INTEGER)": Type(pa.struct([("a", pa.int32())]), [{"a": None}, {"a": -1}, {"a": 9}, {"a": 10}]),
 }
 
 
 @dataclass
 class Table:
-    # Each column's key in TYPES, in the table's order.
+    # Each column's key in `types`, in the table's order.
     columns: dict[str, str]
     rows: list[Row]
+    types: dict[str, Type] = field(default_factory=lambda: TYPES)
+    name: str = "t"
+    # Tells a table from an earlier one of its name.
+    generation: int = 0
+    defaults: Row = field(default_factory=dict)
+    partition_columns: tuple[str, ...] = ()
+    sort_columns: tuple[str, ...] = ()
+    # DuckDB 1.5.5 looks for a bucket's rows only in files of that bucket, and so misses files from before.
+    late_buckets: tuple[str, ...] = ()
+
+    def copy(self) -> "Table":
+        rows = [dict(row) for row in self.rows]
+        return replace(self, columns=dict(self.columns), rows=rows, defaults=dict(self.defaults))
+
+    def change_column(self, name: str, type_name: str, value: Callable[[Row], Any]) -> None:
+        self.columns[name] = type_name
+        for row in [*self.rows, self.defaults]:
+            row[name] = value(row)
+
+    def convert_column(self, name: str, type_name: str, convert: Callable[[Any], Any]) -> None:
+        self.change_column(name, type_name, lambda row: None if row[name] is None else convert(row[name]))
 
     def answer(self, keep: Callable[[Row], bool | None] = lambda _: True) -> Answer:
-        schema = pa.schema((name, TYPES[type_name].arrow) for name, type_name in self.columns.items())
+        schema = pa.schema((name, self.types[type_name].arrow) for name, type_name in self.columns.items())
         return Answer.of(pa.Table.from_pylist([row for row in self.rows if keep(row)], schema))
 
 
@@ -75,13 +101,17 @@ def literal(value: Any, type_name: str) -> str:
 
 
 def untyped_literal(value: Any) -> str:
+    """A dict is a struct, and a tuple of pairs a map."""
     if value is None:
         return "NULL"
     if isinstance(value, list):
         return f"[{', '.join(map(untyped_literal, value))}]"
     if isinstance(value, dict):
-        return f"{{a: {untyped_literal(value['a'])}}}"
-    return duck.literal(f"{value:f}" if isinstance(value, Decimal) else str(value))
+        return f"{{{', '.join(f'{name}: {untyped_literal(inner)}' for name, inner in value.items())}}}"
+    if isinstance(value, tuple):
+        return f"MAP {{{', '.join(': '.join(map(untyped_literal, pair)) for pair in value)}}}"
+    text = duck.literal(f"{value:f}" if isinstance(value, Decimal) else str(value))
+    return re.sub("[\0-\x1f]", lambda control: f"' || chr({ord(control[0])}) || '", text)
 
 
 @dataclass(frozen=True)
@@ -118,12 +148,12 @@ def random_filter(random: Random, table: Table, depth: int = 2) -> Filter:
 
 def column_filter(random: Random, table: Table) -> Filter:
     name, type_name = random.choice(list(table.columns.items()))
-    if type_name == "VARCHAR[]" or random.random() < 0.15:
+    if not table.types[type_name].is_ordered or random.random() < 0.15:
         return Filter(f"{name} IS NULL", lambda row: row[name] is None)
     if type_name.startswith("STRUCT"):
         return value_filter(random, f"{name}.a", "INTEGER", [-1, 9, 10], lambda row: row[name] and row[name]["a"])
     present = [row[name] for row in table.rows if row[name] is not None]
-    values = present if present and random.random() < 0.7 else TYPES[type_name].values
+    values = present if present and random.random() < 0.7 else table.types[type_name].values
     return value_filter(random, name, type_name, values, operator.itemgetter(name))
 
 
@@ -134,7 +164,7 @@ def value_filter(random: Random, column: str, type_name: str, values: list[Any],
     chosen = random.choices(values, k=random.randint(1, 4))
     if type_name == "VARCHAR" and random.random() < 0.3:
         prefix = chosen[0][:2]
-        return unless_null(f"LIKE {duck.literal(prefix + '%')}", lambda value: value.startswith(prefix))
+        return unless_null(f"LIKE ({untyped_literal(prefix + '%')})", lambda value: value.startswith(prefix))
     if random.random() < 0.25:
         listed = ", ".join(literal(value, type_name) for value in chosen)
         return unless_null(f"IN ({listed})", lambda value: rank(value) in map(rank, chosen))
