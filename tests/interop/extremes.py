@@ -56,14 +56,17 @@ def each(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 DAYS = ("-infinity", "0044-03-15 (BC)", "0001-01-01", "1969-12-31", "2024-02-29", "12345-01-01", "infinity")
 SECONDS = (*DAYS, "0044-03-15 (BC) 12:00:01", "1969-12-31 23:59:59", "2024-02-29 23:00:00")
+MILLISECONDS = (*SECONDS, "1969-12-31 23:59:59.999")
 MICROSECONDS = (*SECONDS, "1969-12-31 23:59:59.999999", "2024-02-29 00:00:00.000001")
 NANOSECONDS = ("-infinity", "1677-09-22", "1969-12-31 23:59:59.999999999", "2024-02-29 00:00:00.000000001", "infinity")
-FLOATS = [-math.inf, -3.4028234663852886e38, -0.0, 0.0, 1.401298464324817e-45, 0.10000000149011612, math.inf, math.nan]
+# None has an exponent: DuckDB 1.5.5 prunes wrongly by a FLOAT that does.
+FLOATS = [-math.inf, -16777216.0, -0.0, 0.0, 0.10000000149011612, 9.0, math.inf, math.nan]
 DOUBLES = [-math.inf, -2.5, -0.0, 0.0, 5e-324, 0.1, 1.7976931348623157e308, math.inf, math.nan]
 TEXTS = ["", " x ", "100%", "NULL", "a", "a b/c", "a\nb", "a\\b", "it's", 'say "x"', "x" * 300, "é", "\U0010ffff"]
 # DuckDB gives a file no bounds for these, and then keeps wrong ones for the table.
 UNBOUNDED_TEXTS = ["\0", "a\0b", "é" * 200, "a" + "日本" * 70, "\U0010ffff" * 70]
 UUIDS = [f"{start}0000000-0000-0000-0000-00000000000{end}" for start, end in ("00", "01", "7f", "80", "ff")]
+BLOBS = ascending("", r"\x00", r"\x00\xFFa", r"\x27", r"\x5C", "a", r"\xFF" * 300)
 CALENDAR = ("year({})", "month({})", "day({})", "hour({})")
 
 # What DuckDB 1.5.5 keeps intact when it updates, flushes and merges rows.
@@ -84,13 +87,14 @@ SHARED = {
     "FLOAT": Type(None, FLOATS[:2] + FLOATS[3:], {"DOUBLE": same}),
     "DOUBLE": Type(None, DOUBLES[:2] + DOUBLES[3:]),
     "VARCHAR": Type(None, TEXTS, transforms=("bucket(3, {})",)),
-    "BLOB": Type(None, ascending("", r"\x00", r"\x00\xFFa", r"\x27", r"\x5C", "a", r"\xFF" * 300)),
+    # DuckDB's filters misread the bounds that it gives blobs.
+    "BLOB": Type(None, BLOBS, is_ordered=False),
     "JSON": Type(None, ['"it\'s"', "[]", "null", '{"a":  [1, "\\n"]}'], is_ordered=False),
     "UUID": Type(None, ascending(*UUIDS), transforms=BY_VALUE),
     "DATE": Type(None, moments(*DAYS), {"TIMESTAMP": same}, ("{}", "bucket(3, {})", *CALENDAR[:3])),
     "TIME": Type(None, ascending("00:00:00", "00:00:00.000001", "12:34:56.5", "24:00:00"), transforms=BY_VALUE),
-    "TIMESTAMP_S": Type(None, moments(*SECONDS), {"TIMESTAMP_MS": same, "TIMESTAMP": same}),
-    "TIMESTAMP_MS": Type(None, moments(*SECONDS, "1969-12-31 23:59:59.999"), {"TIMESTAMP": same}),
+    "TIMESTAMP_S": Type(None, moments(*SECONDS)[1:-1], {"TIMESTAMP_MS": same, "TIMESTAMP": same}),
+    "TIMESTAMP_MS": Type(None, moments(*MILLISECONDS)[1:-1], {"TIMESTAMP": same}),
     "TIMESTAMP": Type(None, moments(*MICROSECONDS), {"TIMESTAMPTZ": same}, (*BY_VALUE, *CALENDAR)),
     "TIMESTAMP_NS": Type(None, moments(*NANOSECONDS), transforms=BY_VALUE),
     "TIMESTAMPTZ": Type(None, moments(*MICROSECONDS), transforms=CALENDAR),
@@ -150,10 +154,14 @@ ALL = SHARED | {
     "BIGINT": integers(64, True, "HUGEINT"),
     "UBIGINT": integers(64, False, "HUGEINT", "UHUGEINT"),
     "HUGEINT": HUGE,
+    "BLOB": Type(None, BLOBS),
     "FLOAT": Type(None, FLOATS, {"DOUBLE": same}),
     "DOUBLE": Type(None, DOUBLES),
     "UHUGEINT": integers(128, False),
     "VARCHAR": Type(None, sorted(TEXTS + UNBOUNDED_TEXTS), transforms=BY_VALUE),
+    "TIMESTAMP_S": replace(SHARED["TIMESTAMP_S"], values=moments(*SECONDS)),
+    "TIMESTAMP_MS": replace(SHARED["TIMESTAMP_MS"], values=moments(*MILLISECONDS)),
+    "TIME_NS": Type(None, ascending("00:00:00", "01:02:03.000000001", "01:02:03.000000002", "23:59:59.999999999")),
     "INTERVAL": Type(None, INTERVALS),
     "TIMETZ": Type(None, ascending("00:00:00+00", "12:34:56.000001+00", "23:59:59+00")),
     "VARCHAR[]": nested([[], [None], *([text, "{SNAPSHOT_ID},"] for text in TEXTS + UNBOUNDED_TEXTS)]),
@@ -164,7 +172,7 @@ ALL = SHARED | {
     "STRUCT(j JSON, b BLOB, u UUID, t STRUCT(n TIMESTAMP_NS, f FLOAT[]))": nested(
         [
             {"j": None, "b": None, "u": None, "t": None},
-            {"j": '{"a": "b, c"}', "b": r"\x00\x27", "u": UUIDS[3], "t": {"n": NANOSECONDS[2], "f": FLOATS}},
+            {"j": '{"a": "b, c"}', "b": r"\x00\x27", "u": UUIDS[3], "t": {"n": NANOSECONDS[2], "f": [*FLOATS, 1e-45]}},
             {"j": "null", "b": "", "u": UUIDS[0], "t": {"n": None, "f": []}},
         ]
     ),

@@ -137,8 +137,9 @@ class History:
     def add_column(self) -> None:
         name, type_name = self.new_name(), self.random.choice(list(self.table.types))
         value = self.random.choice(self.neighbouring_values(type_name))
-        # A default has to be a plain literal.
-        default = None if isinstance(value, list | dict | tuple) or not str(value).isprintable() else value
+        # A default has to be a plain literal, and DuckDB takes the text NULL for none.
+        is_plain = not isinstance(value, list | dict | tuple) and str(value).isprintable() and value != "NULL"
+        default = value if is_plain else None
         self.table.change_column(name, type_name, lambda _: default)
         clause = "" if default is None else f" DEFAULT {untyped_literal(default)}"
         self.alter(f"ADD COLUMN {name} {type_name}{clause}")

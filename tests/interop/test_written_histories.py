@@ -1,6 +1,7 @@
 """Whatever lakeglass writes, DuckDB and lakeglass both read as the model says. LAKEGLASS_SEEDS=N plays N histories."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -24,6 +25,8 @@ from tests.interop.writing import LakeHistory
 
 SEEDS = int(os.environ.get("LAKEGLASS_SEEDS", "3"))
 STEPS = 30
+# DuckDB 1.5.5 cannot filter by a text with a NUL, and rounds 0.1 to a FLOAT in the files of a widened column.
+BEYOND_DUCKDB = re.compile(r"chr\(0\)|'0\.1' AS DOUBLE")
 
 
 @cache
@@ -80,6 +83,8 @@ class Reader:
         columns = {name: kind for name, kind in table.columns.items() if name not in table.late_buckets}
         for _ in range(filters if columns else 0):
             condition = random_filter(random, replace(table, columns=columns), depth=random.choice([0, 0, 2]))
+            if self.name != "lakeglass" and BEYOND_DUCKDB.search(condition.sql):
+                continue
             kept = [(row["id"],) for row in table.rows if condition.test(row)]
             self.expect(f"SELECT id FROM {source} WHERE {condition.sql}", kept)
         ordered = [(name, kind) for name, kind in table.columns.items() if table.types[kind].is_ordered]
@@ -143,6 +148,6 @@ def test_written_history(seed: int, writers: str, tmp_path: Path) -> None:
     with ExitStack() as stack:
         shell, db = stack.enter_context(Shell(lake)), stack.enter_context(lake.duckdb())
         history = LakeHistory(lake, shell, db if writers == "in_turn" else None, random)
-        stack.callback(lambda: (tmp_path / "history.sql").write_text(history.transcript()))
+        stack.callback(lambda: (tmp_path / "history.sql").write_text("".join(history.script)))
         print(f"The lake and its history.sql are in {tmp_path}")
         play(lake, history, db, Random(seed))

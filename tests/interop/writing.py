@@ -7,12 +7,12 @@ from random import Random
 
 from tests.fixtures import duck
 from tests.interop.extremes import ALL, SHARED
-from tests.interop.history import History
+from tests.interop.history import Engine, History
 from tests.interop.lakes import Lake, Rows, Shell, lakeglass
 from tests.interop.model import Table
 
 Step = Callable[[], None]
-# DuckDB's own Parquet files hold these exactly, under the types by which they are added.
+# DuckDB's own Parquet files hold these under their own types.
 ADDABLE = SHARED.keys() - {"TIMESTAMP_S"}
 
 
@@ -93,7 +93,7 @@ class TableHistory(History):
 
     def add_file(self, lake: Lake) -> None:
         table = self.table
-        if table.partition_columns or __import__("os").environ.get("NOADD"):
+        if table.partition_columns:
             return
         names = [name for name, type_name in table.columns.items() if type_name in ADDABLE]
         missing = {name: table.defaults[name] for name in table.columns if name not in names}
@@ -145,17 +145,22 @@ class LakeHistory:
     """`db`, if there is one, makes about half of the steps."""
 
     def __init__(self, lake: Lake, shell: Shell, db: duck.Connection | None, random: Random) -> None:
-        self.lake, self.shell, self.db, self.random = lake, shell, db, random
-        self.is_duckdbs_turn = False
-        self.script: list[tuple[bool, str]] = []
+        self.lake, self.shell, self.random = lake, shell, random
+        self.writers: dict[str, Engine] = {"shell": shell, "rival": lake.sql}
+        if db:
+            self.writers["DuckDB"] = lambda sql: db.execute(sql).fetchall()
+        self.writer = "shell"
+        self.script: list[str] = []
         self.tables = [TableHistory(self.run, random, SHARED if db else ALL, name) for name in "tu"]
 
     def run(self, sql: str) -> Rows:
         if not sql.startswith("SELECT"):
-            self.script.append((self.is_duckdbs_turn, sql))
-        if sql.startswith("--"):
-            return []
-        return self.db.execute(sql).fetchall() if self.db and self.is_duckdbs_turn else self.shell(sql)
+            self.script.append(f"/* {self.writer} */ {sql};\n")
+        rows = [] if sql.startswith("--") else self.writers[self.writer](sql)
+        if self.writer == "DuckDB" and "SET TYPE" in sql:
+            # DuckDB 1.5.5 would go on using the statistics that it has cached in the old type.
+            self.writers["DuckDB"](f"USE memory; DETACH lake; {self.lake.attachment()}")
+        return rows
 
     def record(self) -> None:
         for history in self.tables:
@@ -184,7 +189,7 @@ class LakeHistory:
         self.random.choices(list(weights), list(weights.values()))[0]()
 
     def step(self) -> None:
-        self.is_duckdbs_turn = self.db is not None and self.random.random() < 0.5
+        self.writer = self.random.choice(["shell", "DuckDB"]) if "DuckDB" in self.writers else "shell"
         history = self.some_table()
         weights = history.all_steps() | {
             self.transaction: 6,
@@ -195,15 +200,15 @@ class LakeHistory:
             history.expire: 2,
             self.checkpoint: 1,
         }
-        if not self.is_duckdbs_turn:
-            weights |= {lambda: history.restore(self.lake): 3, self.reopen: 1}
+        if self.writer == "shell":
+            weights |= {lambda: history.restore(self.lake): 3, self.overtaken_transaction: 3, self.reopen: 1}
         self.take(weights)
         self.record()
 
     def transaction(self) -> None:
         before = [history.table.copy() for history in self.tables]
         self.run("BEGIN")
-        if self.is_duckdbs_turn:
+        if self.writer == "DuckDB":
             # DuckDB refuses or garbles many longer mixtures.
             for history in self.tables:
                 self.take(history.row_steps())
@@ -217,14 +222,25 @@ class LakeHistory:
             for history, table in zip(self.tables, before, strict=True):
                 history.table = table
 
+    def overtaken_transaction(self) -> None:
+        """Another process changes one table while a transaction on the other is open."""
+        ours, theirs = self.random.sample(self.tables, 2)
+        before = ours.table.copy()
+        self.run("BEGIN")
+        for _ in range(self.random.randint(1, 5)):
+            self.take(ours.all_steps())
+        pending, ours.table = ours.table, before
+        self.writer = "DuckDB" if "DuckDB" in self.writers else "rival"
+        self.take(theirs.all_steps())
+        self.record()
+        ours.table, self.writer = pending, "shell"
+        self.run("COMMIT")
+
     def checkpoint(self) -> None:
         self.run("CHECKPOINT")
         self.run("CALL ducklake_delete_orphaned_files('lake', cleanup_all => true)")
 
     def reopen(self) -> None:
-        self.script.append((False, "-- a new process"))
+        self.run("-- a new process")
         self.shell.close()
         self.shell.open()
-
-    def transcript(self) -> str:
-        return "".join(f"{'/* DuckDB */ ' * by_duckdb}{sql};\n" for by_duckdb, sql in self.script)
