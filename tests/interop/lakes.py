@@ -18,6 +18,8 @@ from tests.fixtures import duck
 from tests.interop import cli
 
 Rows = list[tuple[Any, ...]]
+# Whether to try every combination, where a quick run takes them in rotation.
+IS_THOROUGH = "LAKEGLASS_SEEDS" in os.environ
 
 
 class Refusal(Exception):
@@ -122,7 +124,7 @@ class Shell:
         tty.setraw(terminal)
         self.errors = tempfile.TemporaryFile()  # noqa: SIM115
         environment = os.environ | {"TERM": "dumb", "LAKEGLASS_HISTORY": str(self.lake.catalog / "nowhere")}
-        command = [cli.binary(), "sql", self.lake.catalog, "--format", "jsonl"]
+        command: list[str | Path] = [cli.binary(), "sql", self.lake.catalog, "--format", "jsonl"]
         self.process = subprocess.Popen(
             command, stdin=terminal, stdout=subprocess.PIPE, stderr=self.errors, env=environment
         )

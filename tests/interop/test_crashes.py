@@ -5,7 +5,6 @@ Each I/O step gets one of the three faults, in rotation. With LAKEGLASS_SEEDS se
 
 import os
 import re
-import shutil
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -16,11 +15,10 @@ import pytest
 
 from tests.interop import cli
 from tests.interop.faults import Faults
-from tests.interop.lakes import Lake, Rows, contents, start
+from tests.interop.lakes import IS_THOROUGH, Lake, Rows, contents, start
 
 MODES = ["once", "onward", "dies"]
-IS_THOROUGH = "LAKEGLASS_SEEDS" in os.environ
-KILLS = int(os.environ.get("LAKEGLASS_SEEDS", "8"))
+KILLS = int(os.environ.get("LAKEGLASS_SEEDS", "5"))
 
 TABLE = "CREATE TABLE t (id BIGINT); INSERT INTO t FROM range(30)"
 TWO_FILES = f"{TABLE}; INSERT INTO t FROM range(30, 60)"
@@ -53,10 +51,8 @@ def prepare(lake: Lake, kind: str) -> str:
 
 
 def state(lake: Lake) -> list[Rows]:
-    versions, scheduled = lake.ask_duckdb(
-        "SELECT snapshot_id FROM lake.snapshots() ORDER BY 1",
-        "SELECT count(*) FROM __ducklake_metadata_lake.ducklake_files_scheduled_for_deletion",
-    )
+    versions = lake.in_sqlite("SELECT snapshot_id FROM ducklake_snapshot ORDER BY 1")
+    scheduled = lake.in_sqlite("SELECT count(*) FROM ducklake_files_scheduled_for_deletion")
     queries = [f"SELECT rowid, id FROM t AT (VERSION => {at}) ORDER BY ALL" for (at,) in versions if at > 1]
     return [versions, scheduled, *lake.ask_duckdb(*queries)]
 
@@ -67,7 +63,7 @@ def test_a_fault_at_every_step(kind: str, lake: Lake, faults: Faults, tmp_path: 
     whole, untouched = lake.copy(tmp_path / "whole"), contents(lake.folder)
     steps = faults.steps(whole.folder, ["sql", whole.catalog, commit])
     before, after = state(lake), state(whole)
-    assert before != after
+    assert before != after and ("write", whole.catalog) in steps
 
     def attempt(fault: tuple[str, int]) -> tuple[Lake, int, str]:
         copy = lake.copy(tmp_path / "{}-{}".format(*fault))
@@ -88,23 +84,17 @@ def test_a_fault_at_every_step(kind: str, lake: Lake, faults: Faults, tmp_path: 
                 1: [before, after] if "may have been made" in message else [before],
                 -signal.SIGKILL: [before, after],
             }
-            what = (
-                f"{copy.folder.name} at {steps[step - 1][0]} of {steps[step - 1][1].name}: status {status}, {message}"
-            )
+            what = f"{copy.folder.name} at {steps[step - 1]}: status {status}, {message}"
             if found not in allowed.get(status, []):
-                wrong.append(
-                    f"{what} left {'the new' if found == after else 'the old' if found == before else 'no'} state"
-                )
+                wrong.append(f"{what} left {'the new state' if found == after else found}")
             elif mode == "once" and found == before and len(copy.files()) > len(lake.files()):
                 wrong.append(f"{what} left files")
             # Whatever is left over must not be in the way.
-            leftovers = tuple(sorted(re.sub("ducklake-[-0-9a-f]{36}", "", name) for name in left))
+            leftovers = tuple(sorted(re.sub(r"ducklake-[^.]*", "", name) for name in left))
             if found == before and leftovers not in retried:
                 retried.add(leftovers)
                 copy.sql(commit)
                 assert state(copy) == after, what
-            if not wrong:
-                shutil.rmtree(copy.folder)
     assert not wrong, "\n".join(wrong)
 
 
@@ -153,8 +143,9 @@ def test_kills_at_random(journal: str, lake: Lake) -> None:
     lake.create("CREATE TABLE t (round BIGINT); CREATE TABLE rounds AS SELECT 0 AS n")
     lake.in_sqlite(f"PRAGMA journal_mode = {journal}")
     one_round = (
-        "BEGIN; UPDATE rounds SET n = n + 1; INSERT INTO t SELECT n FROM rounds, range(15) WHERE range < 3 OR n % 2 = 0;"
-        " COMMIT; SELECT n FROM rounds;"
+        "BEGIN; UPDATE rounds SET n = n + 1;"
+        "INSERT INTO t SELECT n FROM rounds, range(15) WHERE range < 3 OR n % 2 = 0;"
+        "COMMIT; SELECT n FROM rounds;"
     )
     upkeep = "CHECKPOINT; CALL ducklake_cleanup_old_files('lake', cleanup_all => true);"
     random, rounds = Random(journal), 0

@@ -1,7 +1,6 @@
 """Scripts as a user of DuckDB would write them, and a table large enough for many row groups and pages."""
 
 import subprocess
-from contextlib import chdir
 from decimal import Decimal
 from pathlib import Path
 
@@ -55,8 +54,7 @@ def test_cars(tmp_path: Path) -> None:
         COMMIT;
         """,
     )
-    with chdir(tmp_path):
-        assert b"Committed snapshot 3" in lakeglass("restore", "metadata.ducklake", "cars", "--at", "1")
+    assert b"Committed snapshot 3" in lakeglass("restore", "metadata.ducklake", "cars", "--at", "1", cwd=tmp_path)
     log = read(db, tmp_path, "SELECT snapshot_id, author, commit_message FROM lake.snapshots() ORDER BY 1")
     assert log[1:] == [(1, "Fleet desk", "Load the cars"), (2, None, None), (3, None, "Restore cars to snapshot 1")]
     first = [("Mazda RX4", 21), ("Valiant", 18)]

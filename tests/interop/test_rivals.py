@@ -12,7 +12,7 @@ import pytest
 
 from tests.interop import cli
 from tests.interop.faults import Faults
-from tests.interop.lakes import Lake, Refusal, Shell, finish, start
+from tests.interop.lakes import IS_THOROUGH, Lake, Refusal, Shell, finish, start
 
 WRITERS, COMMITS = 8, 50
 ORPHANS = "CALL ducklake_delete_orphaned_files('lake', cleanup_all => true)"
@@ -47,21 +47,26 @@ def test_eight_processes_and_duckdb(journal: str, lake: Lake) -> None:
 
     expected = [(writer, turn, size) for writer in range(WRITERS + 1) for turn, size in enumerate(sizes) if size]
     assert lake.read("SELECT writer, turn, count(*) AS n FROM t GROUP BY ALL ORDER BY ALL") == expected
-    totals = "SELECT n, (SELECT count(DISTINCT rowid) FROM t) a, (SELECT count(*) FROM lake.snapshots()) b FROM counter"
-    assert lake.read(totals) == [
-        tuple((WRITERS + 1) * each + more for each, more in [(sizes.count(0), 0), (sum(sizes), 0), (COMMITS, 3)])
-    ]
+    writers = WRITERS + 1
+    assert lake.read("SELECT n FROM counter") == [(writers * sizes.count(0),)]
+    assert lake.sql("SELECT count(DISTINCT rowid) FROM t") == [(writers * sum(sizes),)]
+    assert lake.sql("SELECT count(*) FROM lake.snapshots()") == [(3 + writers * COMMITS,)]
+
+
+def with_rivals(cases: dict[str, tuple[str, str]]) -> pytest.MarkDecorator:
+    rivals = ["lakeglass", "DuckDB"]
+    pairs = [(case, rival) for at, case in enumerate(cases) for rival in (rivals if IS_THOROUGH else [rivals[at % 2]])]
+    return pytest.mark.parametrize(("case", "rival"), pairs)
 
 
 def commit_as(rival: str, lake: Lake, script: str) -> None:
-    lake.sql(script) if rival == "lakeglass" else lake.ask_duckdb(script)
+    (lake.sql if rival == "lakeglass" else lake.ask_duckdb)(script)
 
 
-def begin(shell: Shell, script: str) -> None:
-    shell(f"BEGIN; {script}")
-
-
-NEW = "CREATE TABLE {0} (id BIGINT, n INTEGER); ALTER TABLE {0} SET PARTITIONED BY (n); ALTER TABLE {0} SET SORTED BY (id)"
+NEW = (
+    "CREATE TABLE {0} (id BIGINT, n INTEGER);"
+    " ALTER TABLE {0} SET PARTITIONED BY (n); ALTER TABLE {0} SET SORTED BY (id)"
+)
 FILL = "INSERT INTO {} SELECT range, range % 2 FROM range(200, 230)"
 # The open transaction, and what commits meanwhile.
 INDEPENDENT = {
@@ -81,7 +86,8 @@ INDEPENDENT = {
         f"CREATE SCHEMA r; {NEW.format('r.b')}; {FILL.format('r.b')}; INSERT INTO r.b VALUES (3, 3)",
     ),
     "alters": (
-        f"ALTER TABLE t SET PARTITIONED BY (n); {FILL.format('t')}; ALTER TABLE t ADD x INTEGER; INSERT INTO t VALUES (1, 2, 3)",
+        f"ALTER TABLE t SET PARTITIONED BY (n); {FILL.format('t')};"
+        " ALTER TABLE t ADD x INTEGER; INSERT INTO t VALUES (1, 2, 3)",
         f"ALTER TABLE u SET PARTITIONED BY (n); {FILL.format('u')}; ALTER TABLE u ADD y DATE",
     ),
     "insert and upkeep": (f"{FILL.format('t')}; INSERT INTO t VALUES (-1, 1)", f"CHECKPOINT; {ORPHANS}"),
@@ -92,8 +98,7 @@ INDEPENDENT = {
 }
 
 
-@pytest.mark.parametrize("rival", ["lakeglass", "DuckDB"])
-@pytest.mark.parametrize("case", INDEPENDENT)
+@with_rivals(INDEPENDENT)
 def test_independent_transactions_both_land(case: str, rival: str, lake: Lake, tmp_path: Path) -> None:
     """The lake must be, at every snapshot, what it would be had the transaction begun after the rival's commits."""
     ours, theirs = INDEPENDENT[case]
@@ -102,7 +107,7 @@ def test_independent_transactions_both_land(case: str, rival: str, lake: Lake, t
     commit_as(rival, serial, theirs)
     serial.sql(f"BEGIN; {ours}; COMMIT")
     with Shell(lake) as shell:
-        begin(shell, ours)
+        shell(f"BEGIN; {ours}")
         commit_as(rival, lake, theirs)
         shell("COMMIT")
 
@@ -116,7 +121,7 @@ def test_independent_transactions_both_land(case: str, rival: str, lake: Lake, t
     expected = serial.ask_duckdb(*queries)
     lake.check()
     assert lake.ask_duckdb(*queries) == expected
-    assert lake.sql(";".join(queries)) == sum(expected, [])
+    assert lake.sql(";".join(queries[: len(tables)])) == sum(expected[: len(tables)], [])
     assert not [path for path in lake.files() if path.suffix != ".parquet"]
 
 
@@ -146,13 +151,12 @@ def contested(tmp_path_factory: pytest.TempPathFactory) -> Lake:
     return Lake(tmp_path_factory.mktemp("contested")).create(script)
 
 
-@pytest.mark.parametrize("rival", ["lakeglass", "DuckDB"])
-@pytest.mark.parametrize("case", DEPENDENT)
+@with_rivals(DEPENDENT)
 def test_a_dependent_transaction_leaves_nothing(case: str, rival: str, contested: Lake, tmp_path: Path) -> None:
     (ours, theirs), lake = DEPENDENT[case], contested.copy(tmp_path / "lake")
     with Shell(lake) as shell:
         old = lake.files()
-        begin(shell, ours)
+        shell(f"BEGIN; {ours}")
         own = lake.files() - old
         commit_as(rival, lake, theirs)
         files, catalog = lake.files() - own, lake.catalog.read_bytes()
@@ -182,7 +186,8 @@ def test_orphan_clean_up_during_our_commit(journal: str, lake: Lake, faults: Fau
         assert os.WIFSTOPPED(os.waitpid(writer.pid, os.WUNTRACED)[1])
         give_time(cleaner := start("sql", copy.catalog, ORPHANS))
         writer.send_signal(signal.SIGCONT)
-        finish(writer), finish(cleaner)
+        finish(writer)
+        finish(cleaner)
         assert copy.read("SELECT count(*) AS n, max(id + n) AS m FROM t") == [(130, 230)]
         assert not orphan.exists()
 

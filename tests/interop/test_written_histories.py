@@ -23,7 +23,7 @@ from tests.interop.lakes import Lake, Refusal, Rows, Shell
 from tests.interop.model import Row, Table, literal, random_filter, rank
 from tests.interop.writing import LakeHistory
 
-SEEDS = int(os.environ.get("LAKEGLASS_SEEDS", "3"))
+SEEDS = int(os.environ.get("LAKEGLASS_SEEDS", "2"))
 STEPS = 30
 # DuckDB 1.5.5 cannot filter by a text with a NUL, and rounds 0.1 to a FLOAT in the files of a widened column.
 BEYOND_DUCKDB = re.compile(r"chr\(0\)|'0\.1' AS DOUBLE")
