@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.fixtures import duck
+from tests.interop import diffs
 from tests.interop.answers import Answer
 from tests.interop.feeds import feeds
 from tests.interop.history import Engine
@@ -25,6 +26,7 @@ from tests.interop.writing import LakeHistory
 
 SEEDS = int(os.environ.get("LAKEGLASS_SEEDS", "2"))
 STEPS = 30
+DIFFS = 8
 # DuckDB 1.5.5 cannot filter by a text with a NUL, and rounds 0.1 to a FLOAT in the files of a widened column.
 BEYOND_DUCKDB = re.compile(r"chr\(0\)|'0\.1' AS DOUBLE")
 
@@ -111,6 +113,31 @@ def check_feeds(ours: Reader, db: duck.Connection, snapshots: dict[int, Table], 
             ours.expect(query, theirs)
 
 
+def check_diffs(lake: Lake, snapshots: dict[int, Table], random: Random) -> None:
+    """Applying the diff of A and B to A gives B, in either direction, and the diff lists no row that is the same."""
+    for _ in range(DIFFS):
+        versions = random.choices(list(snapshots), k=2)
+        old, new = (snapshots[version] for version in versions)
+        if old.generation != new.generation and old.name != new.name:
+            continue
+        key = random.choice([[], ["--key", "id"]])
+        print("lakeglass diff", lake.catalog, new.name, *versions, *key)
+        changes = diffs.read(lake, new.name, versions, key)
+        before, after = (
+            {row[0]: dict(zip(table.columns, (str(row[0]), *row[1:]), strict=True)) for row in texts(table, table.rows)}
+            for table in (old, new)
+        )
+        carry = diffs.carrier(lake, versions, old, new)
+        applied = {id: carry(row) for id, row in before.items()}
+        for change in changes:
+            if change.old:
+                assert change.old == before[int(change.old["id"])]
+                assert applied.pop(int(change.old["id"])) != change.new
+        applied |= {int(change.new["id"]): change.new for change in changes if change.new}
+        assert applied.keys() == after.keys()
+        assert all(row.items() <= after[id].items() for id, row in applied.items())
+
+
 def play(lake: Lake, history: LakeHistory, attached: duck.Connection, random: Random) -> None:
     row_ids: dict[tuple[str, int], dict[int, int]] = {}
     ours = Reader("lakeglass", history.shell, row_ids)
@@ -137,6 +164,7 @@ def play(lake: Lake, history: LakeHistory, attached: duck.Connection, random: Ra
                     theirs.check_statistics(replace(table, columns=columns), source, random, filters=2)
             ours.check_statistics(each.table, each.table.name, random, filters=6)
             check_feeds(ours, db, each.snapshots, random)
+            check_diffs(lake, each.snapshots, random)
     for path in lake.files():
         assert pq.read_table(path, partitioning=None).num_rows == pq.read_metadata(path).num_rows > 0, path
 

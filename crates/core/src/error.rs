@@ -30,8 +30,10 @@ pub enum ErrorKind {
     MissingCodec,
     /// The host would send a large file whole.
     LargeDownload,
-    /// A disk is full or failing, or a file is locked or may not be written.
+    /// A disk is full or failing, or a file may not be written.
     Storage,
+    /// Another program has kept the catalog to itself for too long.
+    Locked,
     /// Another writer's commit came first, and this one depends on what it changed.
     Conflict,
 }

@@ -42,7 +42,7 @@ pub trait Origin: Writable {
     /// Begins a transaction that keeps other writers out until `COMMIT` or `ROLLBACK`.
     async fn lock(&self) -> Result<()>;
 
-    /// Returns once the transactions that other programs have open now have ended.
+    /// Writes nothing of note, and returns once the transactions that other programs have open now have ended.
     async fn outwait_others(&self) -> Result<()>;
 
     /// The other lakes' catalogs that can be found from here.

@@ -31,10 +31,10 @@ impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         let failed = |what: &str, hint: &str| Self::new(ErrorKind::Storage, format!("{what} ({error})")).hint(hint);
         match error.sqlite_error_code() {
-            Some(ErrorCode::DatabaseBusy) => failed(
-                "Another program has kept the catalog locked",
-                "An open transaction in DuckDB locks it. End that transaction, and try again.",
-            ),
+            Some(ErrorCode::DatabaseBusy) => {
+                Self::new(ErrorKind::Locked, "Another program has kept the catalog locked")
+                    .hint("An open transaction in DuckDB locks it. End that transaction, and try again.")
+            }
             Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
                 failed("The catalog's disk is full, or has failed", "Make room on it, and try again.")
             }

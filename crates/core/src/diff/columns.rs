@@ -6,7 +6,7 @@ use arrow_array::Array;
 
 use super::DiffCell;
 use crate::scan::Picked;
-use crate::value::raw_values;
+use crate::value::{raw_values, widening};
 use crate::{Column, Error, Result, Table, Value};
 
 #[derive(Clone, Debug)]
@@ -17,9 +17,9 @@ pub struct DiffColumn {
     pub changed_rows: u64,
     /// Its position at each snapshot.
     pub(super) places: [Option<usize>; 2],
-    /// The side whose type values are compared in: the later, since types only widen.
+    /// The side with the later snapshot, whose nested types are the wider.
     later: usize,
-    /// Whether the two are of different tables, so that one type need not hold the other's values.
+    /// Whether the two are of different tables, so that the ids of their fields mean nothing.
     is_replaced: bool,
 }
 
@@ -105,10 +105,16 @@ impl DiffColumn {
     /// A value of one side, as text that is the same only for the same value of the other.
     pub(super) fn comparable(&self, side: usize, value: &Value) -> Option<String> {
         let own = &self.sides[side].as_ref().unwrap_or(self.column()).ty;
-        // Going back, a struct's later form may lack the very fields that are to be compared.
-        let target =
-            self.sides[self.later].as_ref().filter(|_| !self.is_replaced && (self.later == 1 || !self.gains_fields()));
-        let converted = target.and_then(|target| Some(value.convert(own, &target.ty).ok()?.to_text(&target.ty)));
+        let wider = self.sides[1 - side].as_ref().map(|other| &other.ty).filter(|other| match own.is_nested() {
+            // Going back, a struct's later form may lack the very fields that are to be compared.
+            true => !self.is_replaced && side != self.later && (self.later == 1 || !self.gains_fields()),
+            false => own != *other && widening(own, other).is_some(),
+        });
+        let converted = wider.and_then(|wider| {
+            let converted = value.convert(own, wider).ok()?;
+            let is_exact = own.is_nested() || converted.convert(wider, own).is_ok_and(|back| back.order(value).is_eq());
+            is_exact.then(|| converted.to_text(wider))
+        });
         (*value != Value::Null).then(|| converted.unwrap_or_else(|| value.to_text(own)))
     }
 

@@ -14,6 +14,7 @@ mod parse;
 mod time_format;
 mod types;
 pub(crate) mod variant;
+mod widening;
 
 use std::cmp::Ordering;
 
@@ -22,6 +23,7 @@ pub(crate) use arrays::{map_array, raw_values, with_integers};
 pub use arrow_buffer::i256;
 pub use time_format::TimeFormat;
 pub use types::{Column, MAX_NESTING, Type, quote_name};
+pub(crate) use widening::widening;
 
 /// A value, which means something only together with its [`Type`].
 #[derive(Clone, Debug, PartialEq)]

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use arrow_schema::{DataType, FieldRef};
 
-use super::columns::widening;
 use super::record::{Edit, Foreign, MappedField, NewFile, Partition, TableEdit};
 use super::statistics::{Statistics, include_all};
 use super::{Writer, folder};
@@ -12,6 +11,7 @@ use crate::catalog::{Partitioning, StoredFile, Table};
 use crate::parquet_file::{ParquetFile, children, leaf_count};
 use crate::prune::names_null;
 use crate::scan::{LooseFile, ROW_ID, SNAPSHOT_ID};
+use crate::value::widening;
 use crate::{Column, Error, Result, Type, Value, location};
 
 #[derive(Clone, Copy, Default)]

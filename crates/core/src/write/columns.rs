@@ -10,7 +10,7 @@ use super::definitions::check_name;
 use super::record::{Edit, TableEdit};
 use crate::catalog::{MAX_FIELDS, Table};
 use crate::scan::{Plan, Request, Scan};
-use crate::value::MAX_NESTING;
+use crate::value::{MAX_NESTING, widening};
 use crate::{Column, Error, Result, Type, Value};
 
 /// Checks some columns, and gives an id above `highest_id` to each field that has none.
@@ -56,27 +56,6 @@ fn check_type(field: &Column) -> Result<()> {
     };
     let refusal = || Error::invalid(format!("DuckLake 1.0 has no type {}, which {} would have", field.ty, field.name));
     is_known.then_some(()).ok_or_else(|| refusal().hint("Cast it to another type. The fields of a struct need names."))
-}
-
-/// Whether a field may go from one type to another. `Some(true)` if every value is sure to stay what it is.
-pub(super) fn widening(from: &Type, to: &Type) -> Option<bool> {
-    use Type::*;
-    let whole_digits = |bits: u8, signed: bool| (f64::from(bits - u8::from(signed)) * 2f64.log10()).ceil() as u8;
-    match (from, to) {
-        _ if from == to => Some(true),
-        (Integer { bits: a, signed: s }, Integer { bits: b, signed: t }) => (a < b && s <= t).then_some(true),
-        (Integer { bits, signed }, Decimal { precision, scale }) => {
-            (whole_digits(*bits, *signed) <= precision - scale).then_some(true)
-        }
-        (Decimal { precision: p, scale: s }, Decimal { precision: q, scale: t }) => {
-            (s <= t && p - s <= q - t).then_some(true)
-        }
-        (Integer { bits: ..=16, .. }, Float32) | (Integer { bits: ..=32, .. } | Float32, Float64) => Some(true),
-        (Integer { .. } | Decimal { .. }, Float32 | Float64) => Some(false),
-        (Timestamp(a), Timestamp(b)) => (a < b).then_some(*b != TimeUnit::Nanosecond),
-        (Date, Timestamp(_) | &Type::TIMESTAMP_TZ) | (Timestamp(_), &Type::TIMESTAMP_TZ) => Some(false),
-        _ => None,
-    }
 }
 
 impl Writer {

@@ -109,8 +109,21 @@ fn check_format(catalog: &Catalog) -> Result<()> {
     }
 }
 
+/// Whether a commit that reported a failure was made all the same, if that can be told.
+async fn has_landed(origin: &dyn Origin, made: Option<Head>) -> Option<bool> {
+    if made?.is_in(origin).await.ok()? {
+        return Some(true);
+    }
+    // A log may hold a commit that does not show, and that would be recovered, until something else is written.
+    origin.outwait_others().await.ok()?;
+    made?.is_in(origin).await.ok()
+}
+
 /// For a failure of `COMMIT` itself, whose last steps come after the change has taken effect.
 fn in_doubt(error: Error) -> Error {
+    if error.kind == ErrorKind::Locked {
+        return error;
+    }
     let hint = format!(
         "{} The change may have been made: look before you repeat it.",
         error.hint.as_deref().unwrap_or_default()
@@ -306,8 +319,9 @@ impl Writer {
         if let Err(error) = origin.execute("COMMIT").await {
             self.base.revision = None;
             origin.execute("ROLLBACK").await.ok();
-            let Some(made) = made else { return Err(in_doubt(error)) };
-            if !made.is_in(origin.as_ref()).await.map_err(|_| in_doubt(error.clone()))? {
+            if error.kind == ErrorKind::Locked
+                || !has_landed(origin.as_ref(), made).await.ok_or_else(|| in_doubt(error.clone()))?
+            {
                 self.staging = staging;
                 return Err(error);
             }
