@@ -1,6 +1,6 @@
 """A commit that meets a bad disk, or is killed, leaves the old snapshot or the new one.
 
-Each I/O step gets one of the three faults, in rotation. With LAKEGLASS_SEEDS set, each gets them all.
+A sync gets all three faults, and the other I/O steps one each, in rotation. With LAKEGLASS_SEEDS set, all get all.
 """
 
 import os
@@ -14,7 +14,7 @@ from random import Random
 import pytest
 
 from tests.interop import cli
-from tests.interop.faults import Faults
+from tests.interop.faults import Faults, Step
 from tests.interop.lakes import IS_THOROUGH, Lake, Rows, contents, start
 
 MODES = ["once", "onward", "dies"]
@@ -38,8 +38,12 @@ COMMITS = {
 }
 
 
-def faults_at(steps: int) -> list[tuple[str, int]]:
-    return [(mode, step) for step in range(1, steps + 1) for mode in (MODES if IS_THOROUGH else [MODES[step % 3]])]
+def faults_at(steps: list[Step]) -> list[tuple[str, int]]:
+    return [
+        (mode, step)
+        for step, (call, _) in enumerate(steps, start=1)
+        for mode in (MODES if IS_THOROUGH or call == "sync" else [MODES[step % 3]])
+    ]
 
 
 def prepare(lake: Lake, kind: str) -> str:
@@ -73,7 +77,7 @@ def test_a_fault_at_every_step(kind: str, lake: Lake, faults: Faults, tmp_path: 
             copy.check()
         return copy, process.returncode, message
 
-    wrong, retried, chosen = [], set(), faults_at(len(steps))
+    wrong, retried, chosen = [], set(), faults_at(steps)
     with ThreadPoolExecutor(2) as pool:
         for (mode, step), (copy, status, message) in zip(chosen, pool.map(attempt, chosen), strict=True):
             left = contents(copy.folder)
@@ -87,7 +91,7 @@ def test_a_fault_at_every_step(kind: str, lake: Lake, faults: Faults, tmp_path: 
             what = f"{copy.folder.name} at {steps[step - 1]}: status {status}, {message}"
             if found not in allowed.get(status, []):
                 wrong.append(f"{what} left {'the new state' if found == after else found}")
-            elif mode == "once" and found == before and len(copy.files()) > len(lake.files()):
+            elif mode == "once" and allowed.get(status) == [before] and len(copy.files()) > len(lake.files()):
                 wrong.append(f"{what} left files")
             # Whatever is left over must not be in the way.
             leftovers = tuple(sorted(re.sub(r"ducklake-[^.]*", "", name) for name in left))

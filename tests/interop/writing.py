@@ -169,7 +169,8 @@ class LakeHistory:
     def begin(self) -> None:
         options = {
             "data_inlining_row_limit": self.random.choice([0, 10, 10, 10, 40]),
-            "parquet_row_group_size": self.random.choice([4, 100_000]),
+            # DuckDB 1.5.5 keeps wrong bounds for a table once one of its row groups has only NULLs.
+            "parquet_row_group_size": 100_000 if "DuckDB" in self.writers else self.random.choice([4, 100_000]),
             "delete_older_than": "0 seconds",
         }
         for name, value in options.items():
@@ -196,7 +197,7 @@ class LakeHistory:
             lambda: history.add_file(self.lake): 2,
             history.flush: 4,
             history.merge: 4,
-            history.rewrite: 3,
+            lambda: self.rewrite(history): 3,
             history.expire: 2,
             self.checkpoint: 1,
         }
@@ -235,6 +236,12 @@ class LakeHistory:
         self.record()
         ours.table, self.writer = pending, "shell"
         self.run("COMMIT")
+
+    def rewrite(self, history: TableHistory) -> None:
+        if self.writer == "DuckDB":
+            # DuckDB 1.5.5 doubles old rows if it flushes the deletes of a file that it has rewritten.
+            history.flush()
+        history.rewrite()
 
     def checkpoint(self) -> None:
         self.run("CHECKPOINT")
