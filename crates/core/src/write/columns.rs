@@ -86,6 +86,9 @@ impl Writer {
                 };
                 self.check_values(&table, old, check).await?;
             }
+            if !doubtful.is_empty() {
+                self.check_deleted_values(&table, old, |value| check_exact(old, value, &doubtful)).await?;
+            }
         }
         for old in table.columns.iter().flat_map(Column::leaves) {
             respell_default(&mut columns.iter_mut().collect(), old)?;
@@ -112,13 +115,38 @@ impl Writer {
         check: impl Fn(&Value) -> Result<()>,
     ) -> Result<()> {
         self.depend_on(table.id);
-        let request = Request { columns: vec![column.clone()], ..Request::all(table.clone()) };
-        let mut batches = Scan::new(self.lake(), Plan::new(self.catalog(), request).await?).batches();
+        self.check_rows(Plan::new(self.catalog(), request_for(table, column)).await?, check).await
+    }
+
+    /// DuckDB converts all of a file's values to their column's type before it drops the deleted ones.
+    async fn check_deleted_values(
+        &self,
+        table: &Table,
+        column: &Column,
+        check: impl Fn(&Value) -> Result<()>,
+    ) -> Result<()> {
+        let mut files = self.catalog().files(table).await?;
+        files.retain(|file| !file.delete_files.is_empty() || !file.inlined_deletes.is_empty());
+        for file in &mut files {
+            file.delete_files.clear();
+            file.inlined_deletes.clear();
+        }
+        let plan = Plan::of_files(self.catalog(), request_for(table, column), files).await?;
+        let hint = "First CALL ducklake_rewrite_data_files(…, delete_threshold => 0), which drops deleted rows.";
+        self.check_rows(plan, |value| check(value).map_err(|error| error.context("In a deleted row").hint(hint))).await
+    }
+
+    async fn check_rows(&self, plan: Plan, check: impl Fn(&Value) -> Result<()>) -> Result<()> {
+        let mut batches = Scan::new(self.lake(), plan).batches();
         while let Some(batch) = batches.try_next().await? {
             (0..batch.num_rows()).try_for_each(|row| check(&Value::of_array(batch.column(0), row)))?;
         }
         Ok(())
     }
+}
+
+fn request_for(table: &Table, column: &Column) -> Request {
+    Request { columns: vec![column.clone()], ..Request::all(table.clone()) }
 }
 
 fn has_nulls(column: &Column) -> Error {

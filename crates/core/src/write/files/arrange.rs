@@ -84,6 +84,12 @@ fn split(
         let raw = batches.iter().map(|batch| raw_values(batch.column(at))).collect::<Option<Vec<_>>>();
         keys.push((at, key.transform.as_str(), raw.ok_or_else(unusable)?));
     }
+    let names: Vec<&str> = (keys.iter())
+        .map(|(at, transform, _)| match *transform {
+            "identity" => &columns[*at].name,
+            other => other.split_once('(').map_or(other, |(name, _)| name),
+        })
+        .collect();
     let (mut shares, mut known, mut parts) = (Vec::<Share>::new(), HashMap::new(), Vec::new());
     let mut last = (Vec::new(), 0);
     for (batch, row) in rows {
@@ -104,13 +110,8 @@ fn split(
                     KeyPart::Raw(_) => Some(Value::of_array(batches[batch].column(*at), row).to_text(&columns[*at].ty)),
                 });
                 let partition = Partition { partitioning_id: partitioning.id, values: values.collect() };
-                let folder = keys.iter().zip(&partition.values).filter_map(|((at, transform, _), value)| {
-                    let name =
-                        if *transform == "identity" { &columns[*at].name } else { transform.split('(').next()? };
-                    let value = value.as_deref().unwrap_or("NULL");
-                    (is_url_safe(name) && is_url_safe(value)).then(|| format!("{name}={value}/"))
-                });
-                shares.push(Share { folder: folder.collect(), partition: Some(partition), rows: Vec::new() });
+                let folder = folder_of(&names, &partition).unwrap_or_default();
+                shares.push(Share { folder, partition: Some(partition), rows: Vec::new() });
                 known.insert(parts.clone(), shares.len() - 1);
                 shares.len() - 1
             });
@@ -120,6 +121,16 @@ fn split(
         shares[last.1].rows.push((batch, row));
     }
     Ok(shares)
+}
+
+/// DuckDB merges a partition's files only if each is in the folder that it would name, or in none.
+fn folder_of(names: &[&str], partition: &Partition) -> Option<String> {
+    let level = |(at, (name, value)): (usize, (&&str, &Option<String>))| {
+        let value = value.as_deref().filter(|value| is_url_safe(value))?;
+        let is_repeated = names[..at].iter().any(|other| other.eq_ignore_ascii_case(name));
+        (is_url_safe(name) && !is_repeated).then(|| format!("{name}={value}/"))
+    };
+    names.iter().zip(&partition.values).enumerate().map(level).collect()
 }
 
 fn transformed_part(value: &Value, ty: &crate::Type, transform: &str) -> Result<KeyPart<'static>> {

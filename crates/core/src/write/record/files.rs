@@ -114,6 +114,7 @@ impl Recorder {
         .await
     }
 
+    /// Their delete files stay open: DuckDB's flush would otherwise add a second one, and read the file twice.
     pub(super) async fn end_files(&self, table: &Table, ids: &[i64]) -> Result<()> {
         let (old, own): (Vec<i64>, Vec<i64>) =
             ids.iter().map(|id| self.file_id(*id)).partition(|id| *id < self.head.next_file_id);
@@ -121,7 +122,6 @@ impl Recorder {
         if self.end("data_file", &among).await? != old.len() as u64 {
             return Err(conflict(format_args!("has removed files of {}", table.name)));
         }
-        self.end("delete_file", &among).await?;
         self.purge().files(table.id, &table.folder, &own).await
     }
 }
