@@ -29,7 +29,7 @@ const STATEMENTS = [
   ["SHOW TABLES", "trips"],
   ["DESCRIBE SELECT fare FROM trips", /^fare,DECIMAL/],
   ["SUMMARIZE SELECT 7 AS n", /^n,INTEGER,7,7,/],
-  ["SELECT 7 UNION ALL SELECT 8 UNION ALL SELECT 9 LIMIT 2", "7"],
+  ["SELECT 7 UNION ALL SELECT 8 UNION ALL SELECT 9 LIMIT 2", "7,8"],
   ["WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 100) SELECT sum(n) FROM r", "5050"],
   ["SELECT sum(n) OVER (ORDER BY n) FROM range(4) r(n) ORDER BY n", "0,1,3,6"],
   ["SELECT count(DISTINCT random()), count(DISTINCT uuid()) FROM range(50)", "50,50"],

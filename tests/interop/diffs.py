@@ -43,8 +43,8 @@ def carrier(lake: Lake, versions: list[int], old: Table, new: Table) -> Callable
     def columns(version: int, table: Table) -> dict[str, tuple[object, str | None]]:
         visible = f"{{0}}.begin_snapshot <= {version} AND coalesce({{0}}.end_snapshot > {version}, true)"
         rows = lake.in_sqlite(
-            "SELECT column_name, column_id, initial_default FROM ducklake_column c JOIN ducklake_table t USING (table_id)"
-            f" WHERE table_name = '{table.name}' AND parent_column IS NULL"
+            "SELECT column_name, column_id, initial_default FROM ducklake_column c"
+            f" JOIN ducklake_table t USING (table_id) WHERE table_name = '{table.name}' AND parent_column IS NULL"
             f" AND {visible.format('c')} AND {visible.format('t')}"
         )
         return {name: (id if old.generation == new.generation else name, default) for name, id, default in rows}

@@ -158,7 +158,7 @@ def play(lake: Lake, history: LakeHistory, attached: duck.Connection, random: Ra
                 source = f"{table.name} AT (VERSION => {version})"
                 ours.check_rows(table, source)
                 theirs.check_rows(table, source)
-                if table != each.snapshots.get(version + 1):
+                if table != each.snapshots.get(version + 1) and not history.has_duckdb_rewritten:
                     # DuckDB 1.5.5 fails with an internal error on the statistics of a column that was widened later.
                     columns = {name: kind for name, kind in table.columns.items() if kind not in each.outgrown}
                     theirs.check_statistics(replace(table, columns=columns), source, random, filters=2)

@@ -15,6 +15,11 @@ Step = Callable[[], None]
 # DuckDB's own Parquet files hold these under their own types.
 ADDABLE = SHARED.keys() - {"TIMESTAMP_S"}
 
+LOST_BOUNDS = (
+    "SELECT 1 FROM ducklake_table_column_stats own JOIN ducklake_file_column_stats file USING (table_id, column_id)"
+    " WHERE own.min_value IS NULL AND file.min_value IS NOT NULL"
+)
+
 
 class TableHistory(History):
     """The further things that can happen to one table."""
@@ -151,6 +156,8 @@ class LakeHistory:
             self.writers["DuckDB"] = lambda sql: db.execute(sql).fetchall()
         self.writer = "shell"
         self.script: list[str] = []
+        # DuckDB 1.5.5 then narrows the table's bounds, and filters old snapshots by them.
+        self.has_duckdb_rewritten = False
         self.tables = [TableHistory(self.run, random, SHARED if db else ALL, name) for name in "tu"]
 
     def run(self, sql: str) -> Rows:
@@ -189,14 +196,18 @@ class LakeHistory:
     def take(self, weights: dict[Step, int]) -> None:
         self.random.choices(list(weights), list(weights.values()))[0]()
 
+    def duckdb_may_write(self) -> bool:
+        """DuckDB 1.5.5 can lose a column's bounds, and its next insert then takes its own for the whole table's."""
+        return "DuckDB" in self.writers and not self.lake.in_sqlite(LOST_BOUNDS)
+
     def step(self) -> None:
-        self.writer = self.random.choice(["shell", "DuckDB"]) if "DuckDB" in self.writers else "shell"
+        self.writer = self.random.choice(["shell", "DuckDB"]) if self.duckdb_may_write() else "shell"
         history = self.some_table()
         weights = history.all_steps() | {
             self.transaction: 6,
             lambda: history.add_file(self.lake): 2,
             history.flush: 4,
-            history.merge: 4,
+            self.merge: 4,
             lambda: self.rewrite(history): 3,
             history.expire: 2,
             self.checkpoint: 1,
@@ -231,19 +242,31 @@ class LakeHistory:
         for _ in range(self.random.randint(1, 5)):
             self.take(ours.all_steps())
         pending, ours.table = ours.table, before
-        self.writer = "DuckDB" if "DuckDB" in self.writers else "rival"
+        self.writer = "DuckDB" if self.duckdb_may_write() else "rival"
         self.take(theirs.all_steps())
         self.record()
         ours.table, self.writer = pending, "shell"
         self.run("COMMIT")
 
+    def keep_duckdb_from_sorting(self) -> None:
+        """DuckDB 1.5.5 gives rows new ids when it sorts the files that it merges."""
+        if any(history.table.sort_columns for history in self.tables):
+            self.writer = "shell"
+
+    def merge(self) -> None:
+        self.keep_duckdb_from_sorting()
+        self.tables[0].merge()
+
     def rewrite(self, history: TableHistory) -> None:
         if self.writer == "DuckDB":
             # DuckDB 1.5.5 doubles old rows if it flushes the deletes of a file that it has rewritten.
             history.flush()
+            self.has_duckdb_rewritten = True
         history.rewrite()
 
     def checkpoint(self) -> None:
+        self.keep_duckdb_from_sorting()
+        self.has_duckdb_rewritten |= self.writer == "DuckDB"
         self.run("CHECKPOINT")
         self.run("CALL ducklake_delete_orphaned_files('lake', cleanup_all => true)")
 

@@ -58,7 +58,7 @@ pub(crate) enum Existing {
     Replace,
 }
 
-#[expect(clippy::large_enum_variant, reason = "a statement has one, in a box")]
+#[allow(clippy::large_enum_variant, reason = "a statement has one, in a box")]
 pub(crate) enum Change {
     CreateSchema(Existing),
     DropSchema {
