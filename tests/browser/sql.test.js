@@ -108,7 +108,7 @@ test("SQL", async (t) => {
     await tab.click("Count rows at a version");
     await settles(tab.rows, [["2"]]);
     await tab.editor.fill("SELECT unfinished");
-    await tab.click("Rows", "link");
+    await tab.click("Table", "link");
     await settles(tab.columns, ["trip_id", "city", "fare"]);
     await tab.click("SQL", "link");
     await settles(() => tab.editor.innerText(), "SELECT unfinished");

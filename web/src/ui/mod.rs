@@ -12,6 +12,7 @@ mod sidebar;
 mod sql;
 mod start;
 mod status;
+mod tabs;
 mod top_bar;
 mod workspace;
 

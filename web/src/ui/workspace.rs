@@ -8,15 +8,17 @@ use super::aria;
 use super::filters::{FilterBar, FilterForm};
 use super::history::History;
 use super::icons::{CODE, FOLDER, HISTORY, Icon, TABLE, icon};
+use super::notices::nothing;
 use super::results::Results;
 use super::sidebar::Sidebar;
 use super::sql::{Draft, SqlPanel, module_note};
 use super::start::Opening;
 use super::status::StatusLine;
+use super::tabs::tab_bar;
 use super::top_bar::TopBar;
 use crate::browser::job::Job;
 use crate::browser::{closest, host, sleep};
-use crate::model::link::Link;
+use crate::model::link::{Link, Tab};
 use crate::model::subject::Subject;
 use crate::model::words;
 use crate::state::{Explorer, Feed, Phase, Route};
@@ -56,6 +58,8 @@ pub fn Workspace(lake: Lake) -> impl IntoView {
 
 fn panes(route: Route, explorer: Explorer) -> AnyView {
     let in_sql = Memo::new(move |_| route.link.read().sql.is_some());
+    let tab = Memo::new(move |_| (!in_sql.get()).then(|| route.link.read().tab));
+    let has_grid = Memo::new(move |_| !matches!(tab.get(), Some(Tab::Columns | Tab::Files)));
     let title = Memo::new(move |_| {
         let listed = explorer.table.read().as_ref().map(|table| table.id.clone());
         if in_sql.get() {
@@ -93,9 +97,15 @@ fn panes(route: Route, explorer: Explorer) -> AnyView {
                     {module_note(in_sql)}
                     {mode_switch(route, in_sql)}
                 </div>
-                {move || if in_sql.get() { SqlPanel().into_any() } else { FilterBar().into_any() }}
-                {Results().into_any()}
-                {StatusLine().into_any()}
+                {move || (!in_sql.get()).then(tab_bar)}
+                {move || match tab.get() {
+                    None => SqlPanel().into_any(),
+                    Some(Tab::Rows) => FilterBar().into_any(),
+                    Some(Tab::Diff | Tab::Changes) => nothing(),
+                    Some(Tab::Columns) => nothing(),
+                    Some(Tab::Files) => nothing(),
+                }}
+                {move || has_grid.get().then(|| vec![Results().into_any(), StatusLine().into_any()])}
             </main>
             {History().into_any()}
             <nav class="panes" aria-label="Panes">{Vec::from(PANES.map(pane_button))}</nav>
@@ -115,7 +125,7 @@ fn mode_switch(route: Route, in_sql: Memo<bool>) -> AnyView {
         };
         view! { <a href=target aria-current=move || aria(in_sql.get() == sql)>{icon(symbol)} {label}</a> }
     };
-    view! { <nav class="modes" aria-label="Mode">{vec![tab((false, TABLE, "Rows")), tab((true, CODE, "SQL"))]}</nav> }
+    view! { <nav class="modes" aria-label="Mode">{vec![tab((false, TABLE, "Table")), tab((true, CODE, "SQL"))]}</nav> }
         .into_any()
 }
 

@@ -1,6 +1,7 @@
 //! The URL's fragment, which holds all of the page's state.
 
 mod escape;
+mod tab;
 #[cfg(test)]
 mod tests;
 
@@ -10,6 +11,7 @@ use lakeglass_protocol::{Filter, Operator};
 
 use super::words::{OPERATORS, takes_value, wording};
 use escape::{decode, encode, is_form_encoded};
+pub use tab::Tab;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Link {
@@ -18,6 +20,13 @@ pub struct Link {
     pub table: Option<String>,
     /// A version or a timestamp. `None` is the latest snapshot.
     pub at: Option<String>,
+    pub tab: Tab,
+    /// Where a diff that ends at `at` begins. `None` is the snapshot before.
+    pub since: Option<String>,
+    /// The columns by which a diff matches rows.
+    pub keys: Vec<String>,
+    /// The id of the row whose history is open.
+    pub row: Option<i64>,
     pub filters: Vec<Filter>,
     /// Kept to be reported: dropping one would show rows that the link meant to hide.
     pub malformed_filters: Vec<String>,
@@ -35,7 +44,7 @@ pub enum Origin {
 impl Link {
     /// Reads a fragment that was typed by hand, percent-encoded or form-encoded.
     pub fn parse(fragment: &str) -> Self {
-        let mut link = Self::default();
+        let (mut link, mut span) = (Self::default(), None);
         for (key, raw) in fields(fragment) {
             let spaced = if is_form_encoded(key, &raw) { raw.replace('+', " ") } else { raw };
             let value = decode(&spaced);
@@ -47,12 +56,22 @@ impl Link {
                 "data" => link.data = Some(value),
                 "table" => link.table = Some(value),
                 "at" => link.at = Some(value),
+                "view" => link.tab = Tab::named(&value).unwrap_or_default(),
+                "diff" => span = Some(value),
+                "key" => link.keys.push(value),
+                "row" => link.row = value.parse().ok(),
                 "filter" => match parse_filter(&spaced, &value) {
                     Some(filter) => link.filters.push(filter),
                     None => link.malformed_filters.push(value),
                 },
                 _ => {}
             }
+        }
+        if let Some(span) = span {
+            let (from, to) = span.split_once("..").unwrap_or(("", &span));
+            let given = |end: &str| (!end.is_empty()).then(|| end.to_owned());
+            (link.since, link.at) = (given(from), given(to).or(link.at));
+            link.tab = if link.tab.compares() { link.tab } else { Tab::Diff };
         }
         link
     }
@@ -69,15 +88,21 @@ impl Link {
         Self { origin: Some(origin), ..Self::default() }
     }
 
-    /// The rows of another table, in the same lake at the same snapshot.
+    /// The same view of another table, in the same lake at the same snapshot.
     pub fn to_table(&self, id: Option<&str>) -> Self {
         Self {
             origin: self.origin.clone(),
             data: self.data.clone(),
             at: self.at.clone(),
             table: id.map(str::to_owned),
+            tab: self.tab,
+            since: self.since.clone(),
             ..Self::default()
         }
+    }
+
+    pub fn to_tab(&self, tab: Tab) -> Self {
+        Self { tab, since: self.since.clone().filter(|_| tab.compares()), row: None, ..self.clone() }
     }
 }
 
@@ -90,9 +115,16 @@ impl fmt::Display for Link {
             Some(Origin::Folder(name)) => add("folder", encode(name)),
             None => {}
         }
-        for (key, value) in [("data", &self.data), ("table", &self.table), ("at", &self.at)] {
+        let since = self.since.as_ref().filter(|_| self.tab.compares());
+        let span = since.map(|since| format!("{since}..{}", self.at.as_deref().unwrap_or_default()));
+        let (at, implied_tab) = if span.is_some() { (&None, Tab::Diff) } else { (&self.at, Tab::Rows) };
+        let view = (self.tab != implied_tab).then(|| self.tab.label().to_ascii_lowercase());
+        for (key, value) in [("data", &self.data), ("table", &self.table), ("at", at), ("view", &view), ("diff", &span)]
+        {
             value.iter().for_each(|value| add(key, encode(value)));
         }
+        self.keys.iter().for_each(|name| add("key", encode(name)));
+        self.row.iter().for_each(|id| add("row", id.to_string()));
         self.filters.iter().for_each(|filter| add("filter", write_filter(filter)));
         self.malformed_filters.iter().for_each(|text| add("filter", encode(text)));
         self.sql.iter().for_each(|text| add("sql", encode(text)));
@@ -102,7 +134,8 @@ impl fmt::Display for Link {
 
 /// Splits at `&`, except where someone left one unescaped in a value.
 fn fields(fragment: &str) -> Vec<(&str, String)> {
-    const KEYS: [&str; 8] = ["lake", "folder", "data", "table", "at", "filter", "diff", "sql"];
+    // Not `key`, which is as likely to be part of a URL.
+    const KEYS: &[&str] = &["lake", "folder", "data", "table", "at", "view", "row", "filter", "diff", "sql"];
     let mut fields: Vec<(&str, String)> = Vec::new();
     for piece in fragment.trim_start_matches('#').split('&').filter(|piece| !piece.is_empty()) {
         let field =

@@ -21,6 +21,7 @@ fn every_field_is_read_and_written_back_unchanged() {
         filters: vec![filter("city", Operator::Eq, "Lima"), filter("tip", Operator::Null, "")],
         malformed_filters: vec![],
         sql: Some("FROM t".into()),
+        ..Link::default()
     };
     assert_eq!(link, expected);
     assert_eq!(link.to_string(), text);
@@ -38,10 +39,29 @@ fn awkward_text_survives_a_round_trip() {
             at: some.clone(),
             filters: OPERATORS.map(|op| filter(text, op, if takes_value(op) { text } else { "" })).to_vec(),
             malformed_filters: vec!["nonsense".into()],
+            keys: vec![text.into()],
             sql: some,
+            ..Link::default()
         };
         assert_eq!(Link::parse(&link.to_string()), link);
     }
+}
+
+#[test]
+fn a_diff_ends_at_the_snapshot_that_the_page_is_at() {
+    for (text, tab, since, at) in [
+        ("#diff=2..5&key=id&row=7", Tab::Diff, Some("2"), Some("5")),
+        ("#diff=2025-01-31%2009:30:00.5..", Tab::Diff, Some("2025-01-31 09:30:00.5"), None),
+        ("#view=changes&diff=2..5", Tab::Changes, Some("2"), Some("5")),
+        ("#at=5&view=diff", Tab::Diff, None, Some("5")),
+        ("#view=files", Tab::Files, None, None),
+    ] {
+        let link = Link::parse(text);
+        assert_eq!((link.tab, link.since.as_deref(), link.at.as_deref()), (tab, since, at), "{text}");
+        assert_eq!(link.to_string(), text);
+    }
+    assert_eq!(Link::parse("diff=2..5&at=9").to_tab(Tab::Rows).to_string(), "#at=5");
+    assert_eq!(Link::parse("diff=5").to_string(), "#at=5&view=diff");
 }
 
 #[test]
