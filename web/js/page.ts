@@ -4,6 +4,7 @@ import init, { start } from "lakeglass:page-module";
 import { Client, type Request, type SqlState } from "../../crates/wasm/js/client.ts";
 import type { Editor } from "./editor.ts";
 import { type LocalFolder, readFolder } from "./folder.ts";
+import type { Activity, Lanes } from "./lanes/index.ts";
 import { restoreTheme, toggleTheme } from "./theme.ts";
 
 const assets = new URL(".", import.meta.url);
@@ -60,6 +61,10 @@ const host = {
   async createEditor(parent: Element, onChange: (text: string) => void, onRun: () => void): Promise<Editor> {
     const { Editor } = await loadEditor();
     return new Editor(parent, onChange, onRun);
+  },
+  async createLanes(parent: Element, activity: Activity, onScrub: (position: number) => void): Promise<Lanes> {
+    const { Lanes }: typeof import("./lanes/index.ts") = await import(new URL("lanes.js", assets).href);
+    return new Lanes(parent, activity, onScrub);
   },
   readFolder,
   toggleTheme,

@@ -3,6 +3,8 @@
 //! They are plain data: a page that uses them links neither Arrow nor SQLite. Every value in a
 //! table crosses as its exact text, so that nothing is rounded to a JavaScript number.
 
+pub mod history;
+
 use serde::{Deserialize, Serialize};
 
 /// One call to the worker. Each variant names the type of its reply; a failure is a [`Failure`].
@@ -18,6 +20,18 @@ pub enum Request {
     Snapshots { offset: u64, limit: u64 },
     /// The snapshot that a version number or a timestamp means: [`Snapshot`].
     Locate { at: String },
+    /// The newest snapshots whose author or message holds a text, in any case: `Vec<`[`Snapshot`]`>`.
+    Search { text: String, limit: u64 },
+    /// What every snapshot did to every table, without reading a data file: [`history::Activity`].
+    Activity,
+    /// The net difference between two snapshots of a table: [`history::DiffSummary`].
+    Diff { comparison: history::Comparison },
+    /// Its rows: [`Page`], with [`history::mark`]s.
+    DiffRows { comparison: history::Comparison, offset: u64, limit: u64 },
+    /// The id of one of a view's rows: `String`.
+    RowId { view: View, offset: u64 },
+    /// Each version of a row, of the table that has this name at a version: [`history::RowHistory`].
+    RowHistory { table: String, at: i64, id: String },
     /// Everything that exists at a version, without reading a data file: `Vec<`[`Schema`]`>`.
     Schemas { at: i64 },
     /// The exact number of rows in a view: [`Page`] with no rows. Progress reports the count so far.
@@ -90,6 +104,8 @@ pub struct Snapshot {
     pub extra_info: Option<String>,
     /// What changed, in words: `Added column tip to trips`.
     pub changes: Vec<String>,
+    /// The tables that changed, as [`Table::id`]s.
+    pub tables: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use lakeglass_core::catalog::Entry;
 use lakeglass_core::scan::{Plan, Request};
-use lakeglass_core::{At, Result, Snapshot, location};
+use lakeglass_core::{At, Result, Snapshot, history, location};
 use lakeglass_protocol as protocol;
 
 use crate::opening::OpenLake;
@@ -33,12 +33,13 @@ impl OpenLake {
         Ok(self.described(self.lake.catalog().snapshot(at.parse()?).await?))
     }
 
-    fn described(&self, snapshot: Snapshot) -> protocol::Snapshot {
+    pub fn described(&self, snapshot: Snapshot) -> protocol::Snapshot {
         protocol::Snapshot {
             position: snapshot.position,
             version: snapshot.version,
             time: snapshot.time_text(),
             changes: self.lake.catalog().describe(&snapshot),
+            tables: history::changed_tables(self.lake.catalog(), &snapshot).iter().map(ToString::to_string).collect(),
             author: snapshot.author,
             message: snapshot.message,
             extra_info: snapshot.extra_info,

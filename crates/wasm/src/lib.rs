@@ -6,6 +6,7 @@
 #![cfg(target_arch = "wasm32")]
 
 mod browse;
+mod history;
 mod opening;
 mod pace;
 #[cfg(feature = "sql")]
@@ -85,6 +86,14 @@ impl State {
             Request::Export => Ok(Uint8Array::from(&open()?.catalog_bytes[..]).into()),
             Request::Snapshots { offset, limit } => reply(open()?.snapshots(offset, limit).await),
             Request::Locate { at } => reply(open()?.locate(&at).await),
+            Request::Search { text, limit } => reply(open()?.search(&text, limit).await),
+            Request::Activity => reply(open()?.activity().await),
+            Request::Diff { comparison } => reply(open()?.diff_summary(&comparison).await),
+            Request::DiffRows { comparison, offset, limit } => {
+                reply(open()?.diff_rows(&comparison, offset, limit).await)
+            }
+            Request::RowId { view, offset } => reply(open()?.row_id(&view, offset).await),
+            Request::RowHistory { table, at, id } => reply(open()?.row_history(&table, at, &id).await),
             Request::Schemas { at } => reply(open()?.schemas(at).await),
             Request::Count { view } => reply(open()?.count(&view, report).await),
             Request::Rows { view, offset, limit } => reply(open()?.rows(&view, offset, limit, report).await),

@@ -40,6 +40,7 @@ pub struct OpenLake {
     pub lake: Lake,
     pub source: Source,
     pub catalog_bytes: Bytes,
+    pub history: crate::history::History,
     transport: Transport,
     pub views: crate::views::Views,
     #[cfg(feature = "sql")]
@@ -71,6 +72,7 @@ impl OpenLake {
             lake: Lake::from_catalog_bytes(Arc::new(transport.clone()), &source, &catalog_bytes).await?,
             source,
             catalog_bytes,
+            history: Default::default(),
             transport,
             views: Default::default(),
             #[cfg(feature = "sql")]

@@ -54,7 +54,7 @@ pub fn rows(batches: &[RecordBatch], columns: &[Column]) -> Vec<Vec<Option<Strin
     batches.iter().flat_map(|batch| (0..batch.num_rows()).map(move |at| row(batch, at))).collect()
 }
 
-fn cell(value: Value, ty: &Type) -> Option<String> {
+pub fn cell(value: Value, ty: &Type) -> Option<String> {
     let mut text = (value != Value::Null).then(|| value.to_text(ty))?;
     if let Some((end, _)) = text.char_indices().nth(MAX_CELL_CHARACTERS) {
         text = format!("{}…", &text[..end]);

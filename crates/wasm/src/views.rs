@@ -87,13 +87,18 @@ impl OpenLake {
     }
 
     async fn plan(&self, view: &View) -> Result<OpenView> {
-        let ((lake, transport), catalog) = (self.metered(), self.lake.catalog());
+        let ((lake, transport), (table, predicate)) = (self.metered(), self.resolve(view).await?);
+        let plan = Plan::new(lake.catalog(), Request { predicate, ..Request::all(table) }).await?;
+        Ok(OpenView { pager: Pager::new(Scan::new(&lake, plan))?, lake, transport })
+    }
+
+    pub async fn resolve(&self, view: &View) -> Result<(Table, Predicate)> {
+        let catalog = self.lake.catalog();
         let snapshot = catalog.snapshot(At::Version(view.at)).await?;
         let table = catalog.table(&catalog.find(&Name::parse(&view.table)?, view.at)?, &snapshot)?;
         let predicate =
             Predicate::And(view.filters.iter().map(|filter| predicate(filter, &table)).collect::<Result<_>>()?);
-        let plan = Plan::new(catalog, Request { predicate, ..Request::all(table) }).await?;
-        Ok(OpenView { pager: Pager::new(Scan::new(&lake, plan))?, lake, transport })
+        Ok((table, predicate))
     }
 }
 

@@ -96,6 +96,7 @@ impl<'a> Site<'a> {
         let alias = format!("--alias:lakeglass:page-module={}", page.glue().display());
         self.add_script("page.js", self.esbuild("web/js/page.ts --format=esm").arg(alias))?;
         self.add_script("editor.js", &mut self.esbuild("web/js/editor.ts --format=esm"))?;
+        self.add_script("lanes.js", &mut self.esbuild("web/js/lanes/index.ts --format=esm"))?;
         self.add_module(page)
     }
 

@@ -2,6 +2,7 @@
 
 pub mod editor;
 pub mod job;
+pub mod lanes;
 pub mod scroller;
 pub mod worker;
 
@@ -33,6 +34,8 @@ extern "C" {
     fn watch_sql_state(this: &Host, listener: &JsValue);
     #[wasm_bindgen(method, js_name = createEditor)]
     fn create_editor(this: &Host, parent: &Element, on_change: &JsValue, on_run: &JsValue) -> Promise;
+    #[wasm_bindgen(method, js_name = createLanes)]
+    fn create_lanes(this: &Host, parent: &Element, activity: &JsValue, on_scrub: &JsValue) -> Promise;
     #[wasm_bindgen(method, js_name = readFolder)]
     fn read_folder(this: &Host, event: &Event) -> Promise;
     #[wasm_bindgen(method, js_name = toggleTheme)]

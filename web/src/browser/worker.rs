@@ -28,6 +28,12 @@ pub async fn call<T: DeserializeOwned>(request: Request) -> Result<T, Failure> {
     reply(promise).await
 }
 
+/// Leaves the reply as it is, for JavaScript to read.
+pub async fn call_for_script(request: Request) -> Result<JsValue, Failure> {
+    let (promise, _guard) = send(&request, &JsValue::UNDEFINED)?;
+    JsFuture::from(promise).await.map_err(failure)
+}
+
 pub async fn stream(request: Request, on_progress: Box<dyn Fn(Page)>) -> Result<Page, Failure> {
     let listener = Closure::<dyn Fn(JsValue)>::new(move |progress| decode(progress).into_iter().for_each(&on_progress));
     let attempt = async || {

@@ -3,6 +3,7 @@
 pub mod columns;
 pub mod link;
 pub mod sheet;
+pub mod span;
 pub mod subject;
 pub mod viewport;
 pub mod words;

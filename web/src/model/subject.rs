@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use lakeglass_protocol::history::Comparison;
 use lakeglass_protocol::{Failure, FailureKind, Schema, Snapshot, Table, View};
 
 use super::link::Link;
@@ -20,6 +21,7 @@ pub struct Moment {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
     Table(View),
+    Diff(Comparison),
     Query { text: String, at: i64 },
 }
 
@@ -65,6 +67,9 @@ impl Subject {
                 Self::Rows(Source::Query { text: text.clone(), at })
             };
         }
+        if link.tab.compares() {
+            return super::span::subject(link, moment);
+        }
         if let Some(text) = link.malformed_filters.first() {
             let hint = "Write it as COLUMN:OPERATOR:VALUE. \
                 The operators are eq, ne, lt, le, gt, ge, starts, contains, null and notnull.";
@@ -97,7 +102,7 @@ pub fn quoted_name(schema: &Schema, table: &Table) -> String {
     format!("\"{}\".\"{}\"", schema.name.replace('"', "\"\""), table.name.replace('"', "\"\""))
 }
 
-fn refusal(message: String, hint: &str) -> Subject {
+pub(super) fn refusal(message: String, hint: &str) -> Subject {
     Subject::Failed(Failure { kind: FailureKind::Other, message, hint: Some(hint.into()), span: None })
 }
 
@@ -128,6 +133,7 @@ mod tests {
             message: None,
             extra_info: None,
             changes: vec![],
+            tables: vec![],
         };
         Subject::of(&Link::parse(link), &Moment { at: None, snapshot, schemas: schemas.map(Arc::new) })
     }

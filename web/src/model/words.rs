@@ -81,6 +81,16 @@ pub fn time(snapshot: &Snapshot) -> String {
     format!("{} UTC", snapshot.time.split(['.', '+']).next().unwrap_or_default())
 }
 
+/// A snapshot's time and author.
+pub fn byline(snapshot: &Snapshot) -> String {
+    snapshot.author.iter().fold(time(snapshot), |time, author| format!("{time} · {author}"))
+}
+
+/// A version or a time that someone typed, as a link has it.
+pub fn snapshot_named(text: &str) -> Option<String> {
+    Some(text.trim_start_matches('v').to_owned()).filter(|at| !at.is_empty())
+}
+
 /// A snapshot's message above its changes. Without a message, its first change takes that place.
 pub fn summary(snapshot: &Snapshot) -> (String, String) {
     let mut lines =

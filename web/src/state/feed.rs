@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use lakeglass_protocol::history::Comparison;
 use lakeglass_protocol::{Failure, Page, Request, View, Work};
 use leptos::prelude::*;
 
@@ -157,6 +158,7 @@ impl Feed {
         let window = window.unwrap_or_default();
         let request = match &source {
             Source::Table(view) => rows_request(view, &window),
+            Source::Diff(comparison) => diff_request(comparison, &window),
             Source::Query { text, at } => Request::Sql { text: text.clone(), at: *at, limit: window.end },
         };
         let started = self.start_clock();
@@ -189,6 +191,7 @@ impl Feed {
         }
         let request = match &self.notes.read_value().source {
             Some(Source::Table(view)) => rows_request(view, &window),
+            Some(Source::Diff(comparison)) => diff_request(comparison, &window),
             _ => Request::SqlRows { offset: window.start, limit: window.end - window.start },
         };
         self.fetching.set(Some(window.clone()));
@@ -279,6 +282,10 @@ impl Feed {
         self.layout.set(Layout::default());
         self.resize();
     }
+}
+
+fn diff_request(comparison: &Comparison, window: &Range<u64>) -> Request {
+    Request::DiffRows { comparison: comparison.clone(), offset: window.start, limit: window.end - window.start }
 }
 
 fn rows_request(view: &View, window: &Range<u64>) -> Request {

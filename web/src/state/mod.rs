@@ -4,12 +4,16 @@ mod counts;
 mod explorer;
 mod feed;
 mod opener;
+mod overview;
 mod route;
+mod row_story;
 mod timeline;
 
 pub use counts::Counts;
 pub use explorer::{Destination, Explorer};
 pub use feed::{Feed, Phase};
 pub use opener::{Opener, Status};
+pub use overview::{activity, diff_summary};
 pub use route::{Entry, Route};
+pub use row_story::RowStory;
 pub use timeline::Timeline;

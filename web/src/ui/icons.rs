@@ -26,6 +26,9 @@ pub const THEME: Icon =
     Icon("M8 2.2a5.8 5.8 0 1 0 0 11.6A5.8 5.8 0 0 0 8 2.2v11.6M8 6.3l3-3M8 9.5l4.7-4.7M8 12.7l5.7-5.7");
 pub const VIEW: Icon =
     Icon("M1.5 8S4 3.5 8 3.5 14.5 8 14.5 8 12 12.5 8 12.5 1.5 8 1.5 8zM8 6.2a1.8 1.8 0 1 0 0 3.6 1.8 1.8 0 0 0 0-3.6z");
+pub const WIDEN: Icon = Icon("M2 8h12M4.5 5.5 2 8l2.5 2.5m7-5L14 8l-2.5 2.5");
+pub const ZOOM_IN: Icon = Icon("M4 8h8M8 4v8");
+pub const ZOOM_OUT: Icon = Icon("M4 8h8");
 
 pub fn icon(Icon(path): Icon) -> AnyView {
     view! {

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 
 use super::button::button;
 use super::grid::Grid;
+use super::history::no_differences;
 use super::icons::{CHECK, FILTER, HISTORY, STOP, TABLE};
 use super::notices::{empty_state, failure_notice, nothing, waiting};
 use super::sql::suggestions;
@@ -62,6 +63,10 @@ fn no_rows(explorer: Explorer) -> AnyView {
         Subject::Rows(Source::Table(_)) => {
             empty_state(FILTER, "No rows match".into(), "Nothing at this snapshot passes the filters.", clear_filters())
         }
+        Subject::Rows(Source::Diff(_)) => no_differences(explorer),
+        _ if expect_context::<Route>().link.with(|link| link.sql.is_none() && link.tab.compares()) => {
+            empty_state(CHECK, "No changes".into(), "No row of this table was written or deleted here.", nothing())
+        }
         _ => empty_state(TABLE, "No rows".into(), "The query found nothing at this snapshot.", nothing()),
     }
 }
@@ -94,6 +99,7 @@ fn no_grid(explorer: Explorer, feed: Feed) -> AnyView {
             }
             _ => waiting("Running the query", String::new()),
         },
+        (Subject::Rows(Source::Diff(_)), _) => waiting("Comparing", "Only the files that differ are read.".into()),
         _ => waiting("Reading rows", String::new()),
     }
 }

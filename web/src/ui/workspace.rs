@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use super::aria;
 use super::filters::{FilterBar, FilterForm};
-use super::history::History;
+use super::history::{History, row_dialog, span_bar};
 use super::icons::{CODE, FOLDER, HISTORY, Icon, TABLE, icon};
 use super::notices::nothing;
 use super::results::Results;
@@ -21,7 +21,7 @@ use crate::browser::{closest, host, sleep};
 use crate::model::link::{Link, Tab};
 use crate::model::subject::Subject;
 use crate::model::words;
-use crate::state::{Explorer, Feed, Phase, Route};
+use crate::state::{Explorer, Feed, Phase, Route, RowStory};
 
 /// Long enough for the first rows to be painted.
 const PAINT_MS: i32 = 100;
@@ -38,6 +38,7 @@ pub fn Workspace(lake: Lake) -> impl IntoView {
     let feed = Feed::new(explorer);
     provide_context(explorer);
     provide_context(feed);
+    provide_context(RowStory::new(route, explorer, feed));
     provide_context(Draft(RwSignal::default()));
     provide_context(FilterForm::new());
     step_with_arrow_keys(explorer);
@@ -101,13 +102,14 @@ fn panes(route: Route, explorer: Explorer) -> AnyView {
                 {move || match tab.get() {
                     None => SqlPanel().into_any(),
                     Some(Tab::Rows) => FilterBar().into_any(),
-                    Some(Tab::Diff | Tab::Changes) => nothing(),
+                    Some(tab @ (Tab::Diff | Tab::Changes)) => span_bar(tab),
                     Some(Tab::Columns) => nothing(),
                     Some(Tab::Files) => nothing(),
                 }}
                 {move || has_grid.get().then(|| vec![Results().into_any(), StatusLine().into_any()])}
             </main>
             {History().into_any()}
+            {row_dialog()}
             <nav class="panes" aria-label="Panes">{Vec::from(PANES.map(pane_button))}</nav>
         </div>
     }

@@ -184,6 +184,16 @@ impl Diff {
     }
 }
 
+/// One row at two snapshots of its table, the earlier first: each side is the table and the row's values.
+pub(crate) fn compare_row(sides: [Option<&(Table, Vec<Value>)>; 2]) -> Result<Vec<(DiffColumn, DiffCell)>> {
+    let cell = |column: DiffColumn| {
+        let [old, new] = [0, 1].map(|side| sides[side].zip(column.places[side]).map(|(row, at)| row.1[at].clone()));
+        let differs = sides[0].is_some() && new.as_ref().map_or(Ok(false), |new| column.differs(old.as_ref(), new))?;
+        Ok((column, DiffCell { old, new, differs }))
+    };
+    columns::matched(&sides.map(|side| side.map(|row| row.0.clone())), false).into_iter().map(cell).collect()
+}
+
 /// The table at each snapshot: the same one under any name, or else another of the same name.
 fn tables(catalog: &Catalog, name: &Name, snapshots: [&Snapshot; 2]) -> Result<[Option<Table>; 2]> {
     let named = |side: usize| catalog.find(name, snapshots[side].version);

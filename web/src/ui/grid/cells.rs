@@ -8,6 +8,7 @@ use leptos::prelude::*;
 use super::Cell;
 use crate::model::columns::Layout;
 use crate::model::sheet::Row;
+use crate::model::span::cell_class;
 use crate::model::words::{clipped, describe, grouped};
 use crate::ui::icons::{FILTER, icon};
 
@@ -71,7 +72,7 @@ pub fn row(index: u64, values: Option<&Row>, layout: &Layout, drawn: Range<usize
             <div
                 role="gridcell"
                 id=is_cursor.then(|| id(cursor))
-                class=[alignment(&layout.columns[column]), shape].concat()
+                class=[alignment(&layout.columns[column]), shape, cell_class(values, layout.columns.len(), column)].concat()
                 aria-colindex=(column as u64 + FIRST_INDEX).to_string()
                 aria-description=value.is_none().then_some("No value")
             >

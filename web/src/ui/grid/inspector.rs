@@ -9,7 +9,7 @@ use crate::model::words::{grouped, operators_for};
 use crate::state::Route;
 use crate::ui::button::button;
 use crate::ui::dialog::Modal;
-use crate::ui::icons::{CLOSE, FILTER};
+use crate::ui::icons::{CLOSE, FILTER, HISTORY};
 
 pub fn view(grid: Controls, cell: Cell) -> Option<AnyView> {
     let route = expect_context::<Route>();
@@ -28,6 +28,12 @@ pub fn view(grid: Controls, cell: Cell) -> Option<AnyView> {
         controls.push(button("", Some(FILTER), "Filter to this value", move || {
             modal.close();
             route.edit(|link| link.filters.push(filter.clone()));
+        }));
+    }
+    if grid.story.is_offered(cell.row) {
+        controls.push(button("", Some(HISTORY), "Row history", move || {
+            modal.close();
+            grid.story.open(cell.row);
         }));
     }
     let (class, shown) = match value {

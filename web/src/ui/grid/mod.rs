@@ -15,7 +15,7 @@ use super::filters::FilterForm;
 use crate::browser::{closest, host};
 use crate::model::subject::{Source, Subject};
 use crate::model::words::grouped;
-use crate::state::{Explorer, Feed, Route};
+use crate::state::{Explorer, Feed, Route, RowStory};
 
 const DIGIT_WIDTH: u32 = 7;
 const GUTTER_PADDING: u32 = 24;
@@ -30,6 +30,7 @@ struct Cell {
 struct Controls {
     feed: Feed,
     form: FilterForm,
+    story: RowStory,
     node: NodeRef<Div>,
     cursor: RwSignal<Cell>,
     clicked: StoredValue<Option<Cell>>,
@@ -48,6 +49,7 @@ pub fn Grid() -> impl IntoView {
     let grid = Controls {
         feed,
         form: expect_context(),
+        story: expect_context(),
         node: NodeRef::new(),
         cursor: RwSignal::default(),
         clicked: StoredValue::new(None),
@@ -111,6 +113,9 @@ pub fn Grid() -> impl IntoView {
 impl Controls {
     fn on_click(self, event: &MouseEvent) {
         let index = |name: &str| closest(event, &format!("[{name}]"))?.get_attribute(name)?.parse::<u64>().ok();
+        if let (Some(_), Some(row)) = (closest(event, "[role=rowheader]"), index("aria-rowindex")) {
+            return self.story.open(row - cells::FIRST_INDEX);
+        }
         let column = index("aria-colindex").and_then(|index| index.checked_sub(cells::FIRST_INDEX));
         let (Some(row), Some(column)) = (index("aria-rowindex"), column.map(|column| column as usize)) else { return };
         let Some(row) = row.checked_sub(cells::FIRST_INDEX) else { return self.filter(column) };
@@ -155,6 +160,7 @@ impl Controls {
             }
             "Enter" | " " => self.inspected.set(Some(at)),
             "c" if command => self.value(at).into_iter().for_each(|value| host().copy(&value.unwrap_or_default())),
+            "h" if !command => self.story.open(at.row),
             "f" if !command => self.filter(at.column),
             _ => return,
         }

@@ -1,5 +1,12 @@
 //! The timeline of snapshots, and the whole story of the selected one.
 
+mod picture;
+mod row_dialog;
+mod span_bar;
+
+pub use row_dialog::row_dialog;
+pub use span_bar::{no_differences, span_bar};
+
 use lakeglass_protocol::Snapshot;
 use leptos::html::{Div, Input};
 use leptos::prelude::*;
@@ -9,9 +16,10 @@ use super::button::button;
 use super::notices::failure_notice;
 use super::{aria, field_text};
 use crate::browser::closest;
+use crate::model::link::{Link, Tab};
 use crate::model::subject::Subject;
 use crate::model::words;
-use crate::state::{Destination, Entry, Explorer, Timeline};
+use crate::state::{Destination, Entry, Explorer, Route, Timeline};
 
 #[component]
 pub fn History() -> impl IntoView {
@@ -20,9 +28,7 @@ pub fn History() -> impl IntoView {
     let field = NodeRef::<Input>::new();
     let on_submit = move |event: SubmitEvent| {
         event.prevent_default();
-        let at = field_text(field);
-        let at = Some(at.trim_start_matches('v').to_owned()).filter(|at| !at.is_empty());
-        explorer.travel(Destination::At(at), Entry::Own);
+        explorer.travel(Destination::At(words::snapshot_named(&field_text(field))), Entry::Own);
     };
     let on_slide = move |event: Event| {
         if let Ok(position) = event_target_value(&event).parse() {
@@ -31,6 +37,7 @@ pub fn History() -> impl IntoView {
     };
     let position = move || explorer.position.get().unwrap_or(explorer.last_position());
     let version = move || explorer.moment.read().as_ref().map(|moment| format!("Version {}", moment.snapshot.version));
+    let is_listed = Memo::new(move |_| timeline.rows() > 0);
     // A failure that has stopped everything is reported once, where the rows would be.
     let failure = move || {
         let failure = timeline.failure.get().filter(|_| !matches!(*explorer.subject.read(), Subject::Failed(_)))?;
@@ -52,6 +59,7 @@ pub fn History() -> impl IntoView {
                     />
                 </form>
             </div>
+            {picture::picture(explorer, timeline)}
             <div class="scrubber">
                 <input
                     type="range"
@@ -63,13 +71,45 @@ pub fn History() -> impl IntoView {
                     on:input=on_slide
                 />
             </div>
+            {search(explorer, timeline)}
             {failure}
-            {list(explorer, timeline)}
+            {move || match is_listed.get() {
+                true => untrack(|| list(explorer, timeline)),
+                false => view! { <p class="note">"No author or message holds this text."</p> }.into_any(),
+            }}
             <section class="details" aria-label="Selected snapshot" tabindex="0">
-                {move || explorer.moment.read().as_ref().map(|moment| details(moment.snapshot.clone()))}
+                {move || explorer.moment.read().as_ref().map(|moment| details(moment.snapshot.clone(), explorer))}
             </section>
         </aside>
     }
+}
+
+fn search(explorer: Explorer, timeline: Timeline) -> AnyView {
+    // Enter goes to the next match back in time, and round again.
+    let on_submit = move |event: SubmitEvent| {
+        event.prevent_default();
+        let row = untrack(|| timeline.row_of(explorer.position.get()?)).map_or(0, |row| row + 1);
+        let found = timeline.found.read_untracked();
+        if let Some(next) = found.as_ref().and_then(|found| found.get(row as usize).or(found.first())) {
+            explorer.travel(Destination::Position(next.position), Entry::Step);
+        }
+    };
+    let count = move || {
+        let count = timeline.found.read().as_ref()?.len();
+        Some(format!("{}{} found", words::grouped(count as u64), if count == Timeline::MOST_FOUND { "+" } else { "" }))
+    };
+    view! {
+        <form class="history-search" on:submit=on_submit>
+            <input
+                aria-label="Find an author or a message"
+                placeholder="Find an author or a message"
+                spellcheck="false"
+                on:input=move |event| timeline.sought.set(event_target_value(&event))
+            />
+            <span class="note" aria-live="polite">{count}</span>
+        </form>
+    }
+    .into_any()
 }
 
 fn list(explorer: Explorer, timeline: Timeline) -> AnyView {
@@ -77,7 +117,7 @@ fn list(explorer: Explorer, timeline: Timeline) -> AnyView {
     let node = NodeRef::<Div>::new();
     Effect::new(move || _ = node.get().map(|element| scroller.attach(element.into())));
     Effect::new(move || {
-        let Some(row) = explorer.position.get().map(|position| timeline.flip(position)) else { return };
+        let Some(row) = explorer.position.get().and_then(|position| timeline.row_of(position)) else { return };
         // Its neighbours show where the next step leads.
         scroller
             .change(|viewport| [row + 1, row.saturating_sub(1), row].into_iter().for_each(|row| viewport.reveal(row)));
@@ -102,12 +142,12 @@ fn list(explorer: Explorer, timeline: Timeline) -> AnyView {
     };
     let selected_id = move || {
         let position = explorer.position.get()?;
-        scroller.visible.read().contains(&timeline.flip(position)).then(|| format!("snapshot-{position}"))
+        scroller.visible.read().contains(&timeline.row_of(position)?).then(|| format!("snapshot-{position}"))
     };
     let entries = move || {
         let selected = explorer.position.get();
         let entry = |row| match timeline.snapshot(row) {
-            Some(snapshot) => entry(&snapshot, row, selected, explorer.last_position() + 1),
+            Some(snapshot) => entry(&snapshot, row, selected, timeline.rows()),
             None => view! { <div class="snapshot absent" aria-hidden="true"></div> }.into_any(),
         };
         scroller.visible.get().map(entry).collect::<Vec<_>>()
@@ -137,9 +177,7 @@ fn list(explorer: Explorer, timeline: Timeline) -> AnyView {
 fn entry(snapshot: &Snapshot, row: u64, selected: Option<u64>, count: u64) -> AnyView {
     let (title, changes) = words::summary(snapshot);
     let later = if selected.is_some_and(|selected| snapshot.position > selected) { " later" } else { "" };
-    let ends =
-        [(row == 0, " newest"), (snapshot.position == 0, " oldest")].map(|(is, class)| if is { class } else { "" });
-    let byline = snapshot.author.iter().fold(words::time(snapshot), |time, author| format!("{time} · {author}"));
+    let ends = [(row == 0, " newest"), (row + 1 == count, " oldest")].map(|(is, class)| if is { class } else { "" });
     view! {
         <div
             id=format!("snapshot-{}", snapshot.position)
@@ -152,13 +190,21 @@ fn entry(snapshot: &Snapshot, row: u64, selected: Option<u64>, count: u64) -> An
             <span class="version">{format!("v{}", snapshot.version)}</span>
             <span class="title">{title}</span>
             {(!changes.is_empty()).then(|| view! { <span class="changes">{changes}</span> })}
-            <span class="byline">{byline}</span>
+            <span class="byline">{words::byline(snapshot)}</span>
         </div>
     }
     .into_any()
 }
 
-fn details(snapshot: Snapshot) -> AnyView {
+fn details(snapshot: Snapshot, explorer: Explorer) -> AnyView {
+    let (route, tables) = (expect_context::<Route>(), snapshot.tables);
+    let has_tables = !tables.is_empty();
+    // The table in view if the commit changed it, and otherwise one that it did change.
+    let diff = move || {
+        let shown = explorer.table.read();
+        let table = tables.iter().find(|id| shown.as_ref().is_some_and(|table| table.id == **id)).or(tables.first());
+        Link { tab: Tab::Diff, since: None, ..route.link.read().to_table(table.map(String::as_str)) }.to_string()
+    };
     let time = snapshot.time.trim_end_matches("+00").to_owned() + " UTC";
     let facts = [
         ("Time", Some(time)),
@@ -171,7 +217,10 @@ fn details(snapshot: Snapshot) -> AnyView {
         value.filter(|value| !value.is_empty()).map(|value| view! { <div><dt>{name}</dt><dd>{value}</dd></div> })
     };
     view! {
-        <h3>{format!("Version {}", snapshot.version)}</h3>
+        <div class="heading">
+            <h3>{format!("Version {}", snapshot.version)}</h3>
+            {has_tables.then(|| view! { <a class="button" href=diff>"Show what changed"</a> })}
+        </div>
         <dl class="facts">{facts.into_iter().chain([changes]).filter_map(fact).collect::<Vec<_>>()}</dl>
     }
     .into_any()
