@@ -12,6 +12,7 @@ pub mod history;
 mod lake;
 pub mod location;
 mod parquet_file;
+pub mod profile;
 pub mod prune;
 pub mod scan;
 mod spelling;

@@ -4,6 +4,8 @@
 //! table crosses as its exact text, so that nothing is rounded to a JavaScript number.
 
 pub mod history;
+pub mod profile;
+pub mod spreadsheet;
 
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +38,14 @@ pub enum Request {
     Schemas { at: i64 },
     /// The exact number of rows in a view: [`Page`] with no rows. Progress reports the count so far.
     Count { view: View },
+    /// SQL that gives the rows of a view in the order of a column: `String`.
+    Sorting { view: View, column: String, descending: bool },
+    /// What the catalog knows of some of a table's columns: `Vec<`[`profile::ColumnSummary`]`>`.
+    Summaries { view: View, offset: u64, limit: u64 },
+    /// Reads one column of a view: [`profile::Distribution`].
+    Distribution { view: View, column: String },
+    /// A table's data files: [`profile::FilePage`].
+    Files { listing: profile::FileListing, offset: u64, limit: u64 },
     /// Rows of a view: [`Page`]. Progress reports the rows found so far.
     Rows { view: View, offset: u64, limit: u64 },
     /// Starts a query in place of the last one, and gives its first `limit` rows: [`Page`].
@@ -154,13 +164,15 @@ pub enum Kind {
     Nested,
 }
 
+pub const MAX_CELL_CHARACTERS: usize = 10_000;
+
 /// A window of rows. As progress, it holds the first rows of the window that the reply will hold.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Page {
     pub columns: Vec<Column>,
     pub offset: u64,
-    /// `None` is NULL. Text past 10,000 characters is cut, and ends in `…`.
+    /// `None` is NULL. Text past [`MAX_CELL_CHARACTERS`] is cut, and ends in `…`.
     pub rows: Vec<Vec<Option<String>>>,
     /// How many rows are known to exist: all of them when `complete`, otherwise a lower bound.
     pub known_rows: u64,

@@ -9,6 +9,7 @@ mod browse;
 mod history;
 mod opening;
 mod pace;
+mod profiles;
 #[cfg(feature = "sql")]
 mod query;
 mod replies;
@@ -95,6 +96,13 @@ impl State {
             Request::RowId { view, offset } => reply(open()?.row_id(&view, offset).await),
             Request::RowHistory { table, at, id } => reply(open()?.row_history(&table, at, &id).await),
             Request::Schemas { at } => reply(open()?.schemas(at).await),
+            Request::Sorting { view, column, descending } => reply(open()?.sorting(&view, &column, descending).await),
+            Request::Summaries { view, offset, limit } => reply(open()?.summaries(&view, offset, limit).await),
+            Request::Distribution { view, column } => reply(open()?.distribution(&view, &column).await),
+            Request::Files { listing, offset, limit } => {
+                let scans = if listing.by_query { open()?.last_scans()? } else { Vec::new() };
+                reply(open()?.files(listing, scans, offset, limit).await)
+            }
             Request::Count { view } => reply(open()?.count(&view, report).await),
             Request::Rows { view, offset, limit } => reply(open()?.rows(&view, offset, limit, report).await),
             #[cfg(feature = "sql")]
@@ -102,10 +110,7 @@ impl State {
             #[cfg(feature = "sql")]
             Request::SqlRows { offset, limit } => checked(&open()?.sql_rows(offset, limit, report).await?),
             #[cfg(not(feature = "sql"))]
-            Request::Sql { .. } | Request::SqlRows { .. } => Err(Failure {
-                kind: lakeglass_protocol::FailureKind::NeedsSqlModule,
-                ..failure(Error::unsupported("The reader runs no SQL."))
-            }),
+            Request::Sql { .. } | Request::SqlRows { .. } => Err(replies::needs_sql()),
         }
     }
 }

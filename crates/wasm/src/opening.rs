@@ -43,6 +43,7 @@ pub struct OpenLake {
     pub history: crate::history::History,
     transport: Transport,
     pub views: crate::views::Views,
+    pub listing: crate::profiles::LastListing,
     #[cfg(feature = "sql")]
     pub query: crate::query::LastQuery,
 }
@@ -75,6 +76,7 @@ impl OpenLake {
             history: Default::default(),
             transport,
             views: Default::default(),
+            listing: Default::default(),
             #[cfg(feature = "sql")]
             query: Default::default(),
         })

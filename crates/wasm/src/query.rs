@@ -77,6 +77,10 @@ impl OpenLake {
         Ok(page)
     }
 
+    pub fn last_scans(&self) -> Result<Vec<Arc<lakeglass_core::scan::Scan>>, Failure> {
+        Ok(self.query.0.borrow().as_ref().map(|query| query.session.scans()).unwrap_or_default())
+    }
+
     pub async fn sql_rows(&self, offset: u64, limit: u64, report: &dyn Fn(&Page)) -> Result<Page, Failure> {
         let query = self.query.0.borrow().clone();
         let gone = || failure(Error::invalid("The query's result is gone").hint("Run the query again."));

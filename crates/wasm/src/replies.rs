@@ -3,12 +3,11 @@
 use arrow_array::RecordBatch;
 use lakeglass_core::scan::Scan;
 use lakeglass_core::{Column, Error, ErrorKind, Type, Value};
-use lakeglass_protocol::{self as protocol, Failure, FailureKind, Kind, Work};
+use lakeglass_protocol::{self as protocol, Failure, FailureKind, Kind, MAX_CELL_CHARACTERS, Work};
 use lakeglass_store::Transport;
 
 /// A window is what a screen shows, with room to scroll.
 pub const MAX_WINDOW_ROWS: u64 = 100_000;
-const MAX_CELL_CHARACTERS: usize = 10_000;
 
 pub fn failure(error: Error) -> Failure {
     let kind = match error.kind {
@@ -22,6 +21,11 @@ pub fn failure(error: Error) -> Failure {
 
 pub fn cancelled() -> Failure {
     Failure { kind: FailureKind::Cancelled, ..failure(Error::invalid("Cancelled.")) }
+}
+
+#[cfg(not(feature = "sql"))]
+pub fn needs_sql() -> Failure {
+    Failure { kind: FailureKind::NeedsSqlModule, ..failure(Error::unsupported("The reader runs no SQL.")) }
 }
 
 pub fn columns(columns: &[Column]) -> Vec<protocol::Column> {
@@ -55,11 +59,14 @@ pub fn rows(batches: &[RecordBatch], columns: &[Column]) -> Vec<Vec<Option<Strin
 }
 
 pub fn cell(value: Value, ty: &Type) -> Option<String> {
-    let mut text = (value != Value::Null).then(|| value.to_text(ty))?;
-    if let Some((end, _)) = text.char_indices().nth(MAX_CELL_CHARACTERS) {
-        text = format!("{}…", &text[..end]);
+    (value != Value::Null).then(|| shortened(value.to_text(ty), MAX_CELL_CHARACTERS))
+}
+
+pub fn shortened(text: String, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
     }
-    Some(text)
 }
 
 pub fn work<'a>(scans: impl IntoIterator<Item = &'a Scan>, transport: &Transport) -> Work {

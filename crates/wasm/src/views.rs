@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use js_sys::Date;
 use lakeglass_core::catalog::Name;
-use lakeglass_core::prune::{Comparison, Predicate, Test};
+use lakeglass_core::prune::{Comparison, Predicate, Test, lowered};
 use lakeglass_core::scan::{Pager, Plan, Request, Scan};
 use lakeglass_core::{At, Error, Lake, Result, Table, Type, Value};
 use lakeglass_protocol::{Filter, Operator, Page, View};
@@ -92,6 +92,15 @@ impl OpenLake {
         Ok(OpenView { pager: Pager::new(Scan::new(&lake, plan))?, lake, transport })
     }
 
+    /// The filters are read here, as for an unsorted view, so that sorting never changes which rows there are.
+    pub async fn sorting(&self, view: &View, column: &str, descending: bool) -> Result<String> {
+        let (table, predicate) = self.resolve(view).await?;
+        let [schema, name, column] = [&table.name.schema, &table.name.name, &table.column(column)?.name]
+            .map(|name| format!("\"{}\"", name.replace('"', "\"\"")));
+        let (condition, direction) = (predicate.to_sql(), if descending { "DESC" } else { "ASC" });
+        Ok(format!("SELECT * FROM lake.{schema}.{name} WHERE {condition} ORDER BY {column} {direction}"))
+    }
+
     pub async fn resolve(&self, view: &View) -> Result<(Table, Predicate)> {
         let catalog = self.lake.catalog();
         let snapshot = catalog.snapshot(At::Version(view.at)).await?;
@@ -134,7 +143,7 @@ fn predicate(filter: &Filter, table: &Table) -> Result<Predicate> {
         Operator::Gt => compare(Comparison::Gt),
         Operator::Ge => compare(Comparison::Ge),
         Operator::Starts => Ok(Test::StartsWith(filter.value.clone())),
-        Operator::Contains => Ok(Test::Contains(filter.value.to_lowercase())),
+        Operator::Contains => Ok(Test::Contains(lowered(&filter.value))),
         Operator::Null => Ok(Test::IsNull),
         Operator::NotNull => Ok(Test::IsNotNull),
     };

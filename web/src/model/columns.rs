@@ -23,7 +23,40 @@ pub struct Layout {
     pub widths: Vec<u32>,
 }
 
+/// The columns that are shown, as wide as the user has made them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Arranged {
+    pub layout: Layout,
+    /// Where each is in a row.
+    pub sources: Vec<usize>,
+    /// How many columns there are, with the hidden ones.
+    pub all: usize,
+}
+
+pub fn resized(width: u32, by: i32) -> u32 {
+    width.saturating_add_signed(by).clamp(48, 2000)
+}
+
 impl Layout {
+    /// Hiding every column hides none.
+    pub fn arranged(&self, hidden: &[String], widths: &[(String, u32)]) -> Arranged {
+        let is_shown = |index: &usize| !hidden.contains(&self.columns[*index].name);
+        let sources: Vec<usize> = (0..self.columns.len()).filter(is_shown).collect();
+        if sources.is_empty() && !hidden.is_empty() {
+            return self.arranged(&[], widths);
+        }
+        let width = |index: &usize| {
+            let chosen = widths.iter().find(|(name, _)| *name == self.columns[*index].name);
+            chosen.map_or(self.widths[*index], |(_, width)| *width)
+        };
+        let columns = sources.iter().map(|index| self.columns[*index].clone()).collect();
+        Arranged {
+            layout: Self { columns, widths: sources.iter().map(width).collect() },
+            sources,
+            all: self.columns.len(),
+        }
+    }
+
     /// Fits `columns` to `rows`. Those that `self` has already never shrink, and after a view's
     /// first rows they grow only where a number or a time would be cut off.
     pub fn fitted(&self, columns: &[Column], rows: &[Row], first_rows: bool) -> Self {

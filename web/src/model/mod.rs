@@ -1,7 +1,10 @@
 //! The page's logic that needs no browser.
 
+pub mod clipboard;
 pub mod columns;
 pub mod link;
+pub mod nesting;
+pub mod selection;
 pub mod sheet;
 pub mod span;
 pub mod subject;

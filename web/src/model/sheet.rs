@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lakeglass_protocol::Page;
+use lakeglass_protocol::{MAX_CELL_CHARACTERS, Page};
 
 pub type Row = Vec<Option<String>>;
 
@@ -13,6 +13,11 @@ const MARGIN_ROWS: u64 = 30;
 const BUDGET_BYTES: usize = 32 << 20;
 /// The newest windows hold the view, so they stay whatever they weigh.
 const ALWAYS_KEPT: usize = 3;
+
+/// Whether the worker has sent only the start of a value.
+pub fn is_cut(text: &str) -> bool {
+    text.len() > MAX_CELL_CHARACTERS && text.chars().count() > MAX_CELL_CHARACTERS
+}
 
 #[derive(Debug, Default)]
 pub struct Sheet {

@@ -88,7 +88,11 @@ impl Subject {
             Some(failure) => Self::Failed(failure.clone()),
             None if !table.is_view => rows_of(&table.id),
             None if link.filters.is_empty() => {
-                Self::Rows(Source::Query { text: format!("SELECT * FROM {}", quoted_name(schema, table)), at })
+                let order = link.order().map(|order| {
+                    format!(" ORDER BY {} {}", quoted(&order.column), if order.descending { "DESC" } else { "ASC" })
+                });
+                let text = format!("SELECT * FROM {}{}", quoted_name(schema, table), order.unwrap_or_default());
+                Self::Rows(Source::Query { text, at })
             }
             None => refusal(
                 format!("{} is a view, and filters apply to tables.", table.id),
@@ -99,7 +103,11 @@ impl Subject {
 }
 
 pub fn quoted_name(schema: &Schema, table: &Table) -> String {
-    format!("\"{}\".\"{}\"", schema.name.replace('"', "\"\""), table.name.replace('"', "\"\""))
+    format!("{}.{}", quoted(&schema.name), quoted(&table.name))
+}
+
+fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
 }
 
 pub(super) fn refusal(message: String, hint: &str) -> Subject {

@@ -57,6 +57,26 @@ pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
+/// Rounded down.
+pub fn thousandths(part: u64, whole: u64) -> u64 {
+    (part.saturating_mul(1000) / whole.max(1)).min(1000)
+}
+
+/// Only nothing is `0%`, and only everything `100%`.
+pub fn percent(part: u64, whole: u64) -> String {
+    match (part.saturating_mul(2000) / whole.max(1)).div_ceil(2) {
+        0 if part > 0 => "<0.1%".into(),
+        1000 if part < whole => ">99.9%".into(),
+        tenths if tenths % 10 == 0 => format!("{}%", tenths / 10),
+        tenths => format!("{}.{}%", tenths / 10, tenths % 10),
+    }
+}
+
+/// Empty text, where nothing at all would be overlooked.
+pub fn or_quotes(text: &str) -> &str {
+    if text.is_empty() { "\"\"" } else { text }
+}
+
 pub fn bytes(count: u64) -> String {
     let scaled = |(size, unit): (u64, &str)| {
         let tenths = (count + size / 20) / (size / 10);
@@ -123,6 +143,7 @@ mod tests {
         assert_eq!([0, 999, 1000, 100_020_003].map(grouped), ["0", "999", "1,000", "100,020,003"]);
         assert_eq!([0, 1, 2000].map(|n| counted(n, "row")), ["0 rows", "1 row", "2,000 rows"]);
         assert_eq!([999, 1250, 999_990, 5_440_000_000].map(bytes), ["999 B", "1.3 kB", "1.0 MB", "5.4 GB"]);
+        assert_eq!([0, 1, 20_000, 29_999].map(|part| percent(part, 30_000)), ["0%", "<0.1%", "66.7%", ">99.9%"]);
         assert_eq!([12, 1460, 125_000].map(duration), ["12 ms", "1.4 s", "2 min 5 s"]);
     }
 

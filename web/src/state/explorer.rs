@@ -55,15 +55,16 @@ impl Explorer {
             (Some(moment), link) if moment.at != link.at => last.cloned().flatten(),
             (moment, link) => Some(moment.as_ref()?.table(link.table.as_deref())?.1.clone()),
         });
+        let retry = Trigger::new();
         let explorer = Self {
             lake: StoredValue::new(lake),
             moment,
-            subject,
+            subject: super::sorting::sorted(subject, route, retry),
             table,
             position: Memo::new(move |_| {
                 heading.get().or(moment.read().as_ref().map(|moment| moment.snapshot.position))
             }),
-            retry: Trigger::new(),
+            retry,
             route,
             heading,
             failure,

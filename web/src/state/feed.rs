@@ -1,17 +1,17 @@
 //! Keeps the grid supplied with the rows in view, from a table or a query.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use lakeglass_protocol::history::Comparison;
 use lakeglass_protocol::{Failure, Page, Request, View, Work};
 use leptos::prelude::*;
 
-use super::Explorer;
+use super::{Explorer, Route};
 use crate::browser::job::Job;
 use crate::browser::scroller::Scroller;
 use crate::browser::{now, sleep, worker};
 use crate::model::columns::Layout;
-use crate::model::sheet::Sheet;
+use crate::model::sheet::{Row, Sheet};
 use crate::model::subject::{Source, Subject};
 
 const ROW_HEIGHT: u64 = 30;
@@ -37,6 +37,7 @@ pub struct Feed {
     pub elapsed: RwSignal<u64>,
     /// Where data files were last found.
     pub data_location: RwSignal<String>,
+    route: Route,
     notes: StoredValue<Notes>,
     rows_job: Job,
     count_job: Job,
@@ -57,6 +58,8 @@ pub enum Phase {
 #[derive(Default)]
 struct Notes {
     source: Option<Source>,
+    /// Whether those are a table's own rows, sorted or not.
+    is_table: bool,
     /// Whether the next sheet is shown from its top.
     rewind: bool,
     /// Not asked for twice in a row, so that a window that fails is not retried without end.
@@ -79,6 +82,7 @@ impl Feed {
             work: RwSignal::default(),
             elapsed: RwSignal::new(0),
             data_location: RwSignal::new(explorer.lake.read_value().data.clone()),
+            route: expect_context(),
             notes: StoredValue::default(),
             rows_job: Job::new(),
             count_job: Job::new(),
@@ -138,13 +142,15 @@ impl Feed {
     fn load(self, source: Option<Source>, same_table: bool) {
         self.stop();
         let last = std::mem::take(&mut *self.notes.write_value());
+        let is_table = self.route.link.read_untracked().shows_rows();
         let (keeps_rows, keeps_place) = match (&last.source, &source) {
             (Some(Source::Table(old)), Some(Source::Table(new))) if same_table => (true, old.filters == new.filters),
             (Some(Source::Query { .. }), Some(Source::Query { .. })) => (same_table, false),
+            (Some(_), Some(_)) => (same_table && is_table && last.is_table, false),
             _ => (false, false),
         };
         let rewind = last.rewind || !keeps_place;
-        self.notes.set_value(Notes { source: source.clone(), rewind, ..Notes::default() });
+        self.notes.set_value(Notes { source: source.clone(), is_table, rewind, ..Notes::default() });
         if !keeps_rows {
             self.clear();
         }
@@ -189,17 +195,37 @@ impl Feed {
         if self.fetching.get_untracked().is_some_and(worth_waiting) || self.notes.read_value().last_window == window {
             return;
         }
-        let request = match &self.notes.read_value().source {
-            Some(Source::Table(view)) => rows_request(view, &window),
-            Some(Source::Diff(comparison)) => diff_request(comparison, &window),
-            _ => Request::SqlRows { offset: window.start, limit: window.end - window.start },
-        };
+        let request = self.request(&window);
         self.fetching.set(Some(window.clone()));
         self.rows_job.start(async move {
             sleep(SCROLL_PAUSE_MS).await;
             self.fetch(request, window).await;
             self.fill();
         });
+    }
+
+    fn request(self, window: &Range<u64>) -> Request {
+        match &self.notes.read_value().source {
+            Some(Source::Table(view)) => rows_request(view, window),
+            Some(Source::Diff(comparison)) => diff_request(comparison, window),
+            _ => Request::SqlRows { offset: window.start, limit: window.end - window.start },
+        }
+    }
+
+    /// Those of `wanted` that exist, wherever the view is. `None` if they are more than `most`.
+    pub async fn rows(self, wanted: RangeInclusive<u64>, most: u64) -> Result<Option<Vec<Row>>, Failure> {
+        let (known, complete) = self.sheet.with_untracked(|sheet| (sheet.known_rows, sheet.complete));
+        let (start, end) =
+            (*wanted.start(), wanted.end().saturating_add(1).min(if complete { known } else { u64::MAX }));
+        if end.min(known) > start + most {
+            return Ok(None);
+        }
+        let held = self.sheet.with_untracked(|sheet| (start..end).map(|index| sheet.row(index).cloned()).collect());
+        if let Some(rows) = held {
+            return Ok(Some(rows));
+        }
+        let page: Page = worker::call(self.request(&(start..end.min(start + most)))).await?;
+        Ok((end <= start + most || (page.complete && page.known_rows <= start + most)).then_some(page.rows))
     }
 
     /// Returns whether the rows arrived.

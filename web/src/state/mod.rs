@@ -5,8 +5,10 @@ mod explorer;
 mod feed;
 mod opener;
 mod overview;
+pub mod profiles;
 mod route;
 mod row_story;
+mod sorting;
 mod timeline;
 
 pub use counts::Counts;

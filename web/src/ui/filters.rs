@@ -31,21 +31,28 @@ impl FilterForm {
         Self(RwSignal::new(None))
     }
 
-    /// Opens the form below `anchor`, for a new filter on `column`.
-    pub fn open(self, column: &Column, anchor: &Element) {
-        let filter = Filter { column: column.name.clone(), op: operators_for(column.kind)[0], value: String::new() };
-        self.open_with(filter, None, anchor);
+    fn open(self, filter: Filter, replaces: Option<usize>, anchor: &Element) {
+        self.0.set(Some(Opened { filter, replaces, style: below(anchor) }));
     }
+}
 
-    fn open_with(self, filter: Filter, replaces: Option<usize>, anchor: &Element) {
-        let anchor = anchor.get_bounding_client_rect();
-        let style = format!("--left:{}px;--top:{}px", anchor.left() as i32, anchor.bottom() as i32);
-        self.0.set(Some(Opened { filter, replaces, style }));
-    }
+pub fn new_filter(column: &Column) -> Filter {
+    Filter { column: column.name.clone(), op: operators_for(column.kind)[0], value: String::new() }
+}
+
+/// The style that puts a form below `anchor`.
+pub fn below(anchor: &Element) -> String {
+    let anchor = anchor.get_bounding_client_rect();
+    format!("--left:{}px;--top:{}px", anchor.left() as i32, anchor.bottom() as i32)
 }
 
 #[component]
 pub fn FilterBar() -> impl IntoView {
+    filter_bar(go_to_row())
+}
+
+/// `tools` stand to the right of the chips.
+pub fn filter_bar(tools: AnyView) -> AnyView {
     let route = expect_context::<Route>();
     let explorer = expect_context::<Explorer>();
     let form = expect_context::<FilterForm>();
@@ -54,7 +61,7 @@ pub fn FilterBar() -> impl IntoView {
     let first_column = move || explorer.table.read().as_ref()?.columns.first().cloned();
     let add = move |event: MouseEvent| {
         if let (Some(column), Some(anchor)) = (untrack(first_column), closest(&event, "button")) {
-            form.open(&column, &anchor);
+            form.open(new_filter(&column), None, &anchor);
         }
     };
     let chips = move || {
@@ -66,14 +73,20 @@ pub fn FilterBar() -> impl IntoView {
             };
             let parts = [filter.column.as_str(), wording(filter.op).in_chip, value].map(str::to_owned);
             let filter = filter.clone();
-            let edit = Box::new(move |anchor: Element| form.open_with(filter.clone(), Some(index), &anchor));
-            chip(parts, edit, Box::new(move |link| _ = link.filters.remove(index)))
+            let edit = Box::new(move |anchor: Element| form.open(filter.clone(), Some(index), &anchor));
+            chip(parts, "filter", edit, Box::new(move |link| _ = link.filters.remove(index)))
         });
         let malformed = link.malformed_filters.iter().enumerate().map(|(index, text)| {
             let parts = [text.clone(), String::new(), String::new()];
-            chip(parts, Box::new(drop), Box::new(move |link| _ = link.malformed_filters.remove(index)))
+            chip(parts, "filter", Box::new(drop), Box::new(move |link| _ = link.malformed_filters.remove(index)))
         });
-        filters.chain(malformed).collect::<Vec<_>>()
+        let sort = link.order().map(|order| {
+            let direction = if order.descending { "descending" } else { "ascending" };
+            let reverse = move |_| route.edit(|link| link.sort.iter_mut().for_each(|order| order.descending ^= true));
+            let parts = [order.column.clone(), direction.into(), String::new()];
+            chip(parts, "sort", Box::new(reverse), Box::new(|link| link.sort = None))
+        });
+        sort.into_iter().chain(filters).chain(malformed).collect::<Vec<_>>()
     };
 
     view! {
@@ -85,19 +98,26 @@ pub fn FilterBar() -> impl IntoView {
                     "Add filter"
                 </button>
             </div>
-            {go_to_row()}
+            {tools}
             {move || form.0.get().map(|opened| form_view(form, opened))}
         </div>
     }
+    .into_any()
 }
 
-fn chip([column, op, value]: [String; 3], edit: Box<dyn Fn(Element)>, remove: Box<dyn Fn(&mut Link)>) -> AnyView {
+fn chip(
+    [column, op, value]: [String; 3],
+    noun: &str,
+    edit: Box<dyn Fn(Element)>,
+    remove: Box<dyn Fn(&mut Link)>,
+) -> AnyView {
     let route = expect_context::<Route>();
     let on_edit = move |event: MouseEvent| closest(&event, ".chip").into_iter().for_each(&edit);
-    let label = format!("Remove the filter on {column}");
+    let title = format!("Change this {noun}");
+    let label = format!("Remove the {noun} on {column}");
     view! {
         <span class="chip">
-            <button title="Change this filter" on:click=on_edit>
+            <button title=title on:click=on_edit>
                 <strong>{column}</strong>
                 " "
                 <span class="operator">{op}</span>
@@ -111,10 +131,14 @@ fn chip([column, op, value]: [String; 3], edit: Box<dyn Fn(Element)>, remove: Bo
 }
 
 fn form_view(form: FilterForm, Opened { filter, replaces, style }: Opened) -> AnyView {
+    let modal = Modal::new();
+    modal.view("filter-form", "Filter", style, fields(filter, replaces, modal), Box::new(move || form.0.set(None)))
+}
+
+pub fn fields(filter: Filter, replaces: Option<usize>, modal: Modal) -> AnyView {
     let route = expect_context::<Route>();
     let table = expect_context::<Explorer>().table.get_untracked();
     let columns = StoredValue::new(table.map(|table| table.columns).unwrap_or_default());
-    let modal = Modal::new();
     let value = NodeRef::<Input>::new();
     let column_options = columns
         .read_value()
@@ -158,7 +182,7 @@ fn form_view(form: FilterForm, Opened { filter, replaces, style }: Opened) -> An
         modal.close();
     };
 
-    let content = view! {
+    view! {
         <form on:submit=on_submit>
             <select aria-label="Column" on:change=on_column>{column_options}</select>
             <select aria-label="Operator" on:change=on_operator>{operator_options}</select>
@@ -177,10 +201,10 @@ fn form_view(form: FilterForm, Opened { filter, replaces, style }: Opened) -> An
                 <button class="button primary">"Apply"</button>
             </div>
         </form>
-    };
-    modal.view("filter-form", "Filter", style, content.into_any(), Box::new(move || form.0.set(None)))
+    }
+    .into_any()
 }
 
-fn option(value: &str, label: &str, selected: bool) -> AnyView {
+pub fn option(value: &str, label: &str, selected: bool) -> AnyView {
     view! { <option value=value.to_owned() prop:selected=selected>{label.to_owned()}</option> }.into_any()
 }

@@ -7,11 +7,14 @@ pub struct Icon(&'static str);
 
 pub const ALERT: Icon = Icon("M8 2.2 14.3 13.3H1.7zM8 6.6v3M8 11.5v.1");
 pub const ARROW: Icon = Icon("M3 8h10M9 4l4 4-4 4");
+pub const ASCENDING: Icon = Icon("M8 13V3M4.5 6.5 8 3l3.5 3.5");
 pub const CHECK: Icon = Icon("m3.2 8.4 3.2 3.2 6.4-7.2");
 pub const CLOSE: Icon = Icon("m4.5 4.5 7 7m0-7-7 7");
 pub const CODE: Icon = Icon("m3 4.5 3.5 3.5L3 11.5M8.5 12H13");
+pub const DESCENDING: Icon = Icon("M8 3v10M4.5 9.5 8 13l3.5-3.5");
 pub const FILTER: Icon = Icon("M2.5 4.5h11M4.5 8h7M6.5 11.5h3");
 pub const FOLDER: Icon = Icon("M2 4a1 1 0 0 1 1-1h3l1.5 2H13a1 1 0 0 1 1 1v6a1 1 0 0 1-1 1H3a1 1 0 0 1-1-1z");
+pub const HIDE: Icon = Icon("M1.5 8S4 3.5 8 3.5 14.5 8 14.5 8 12 12.5 8 12.5 1.5 8 1.5 8zM3 13.5l10-11");
 pub const HISTORY: Icon = Icon("M2.3 8A5.8 5.8 0 1 0 4 3.9L2.3 5.6m0-3v3h3M8.1 5v3.2l2.2 1.3");
 pub const LEFT: Icon = Icon("M9.8 4 5.8 8l4 4");
 pub const LINK: Icon = Icon("m6.2 9.8 3.6-3.6M7.3 4.4l1-1a3 3 0 0 1 4.3 4.3l-1 1M8.7 11.6l-1 1a3 3 0 0 1-4.3-4.3l1-1");

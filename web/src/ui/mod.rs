@@ -7,6 +7,7 @@ mod grid;
 mod history;
 mod icons;
 mod notices;
+mod profile;
 mod results;
 mod sidebar;
 mod sql;

@@ -41,13 +41,17 @@ pub fn Results() -> impl IntoView {
     }
 }
 
-fn failure_with_exits(explorer: Explorer, failure: Failure) -> AnyView {
+pub fn failure_with_exits(explorer: Explorer, failure: Failure) -> AnyView {
     let link = expect_context::<Route>().link.get_untracked();
     let mut exits = Vec::new();
     if link.at.is_some() && explorer.moment.read_untracked().is_none() {
         exits.push(show_latest(explorer));
     } else if link.sql.is_none() && !(link.filters.is_empty() && link.malformed_filters.is_empty()) {
         exits.push(clear_filters());
+    }
+    if link.order().is_some() {
+        let route = expect_context::<Route>();
+        exits.push(button("", None, "Do not sort", move || route.edit(|link| link.sort = None)));
     }
     if link.sql.is_none() || failure.kind == FailureKind::Crashed {
         exits.push(button("", None, "Try again", move || explorer.retry.notify()));

@@ -8,7 +8,7 @@ use super::aria;
 use super::filters::{FilterBar, FilterForm};
 use super::history::{History, row_dialog, span_bar};
 use super::icons::{CODE, FOLDER, HISTORY, Icon, TABLE, icon};
-use super::notices::nothing;
+use super::profile::{columns_view, files_view, watch_queries};
 use super::results::Results;
 use super::sidebar::Sidebar;
 use super::sql::{Draft, SqlPanel, module_note};
@@ -76,6 +76,8 @@ fn panes(route: Route, explorer: Explorer) -> AnyView {
     let comment =
         move || explorer.table.read().as_ref().filter(|_| !in_sql.get()).and_then(|table| table.comment.clone());
 
+    let has_queried = watch_queries(route, explorer);
+
     let pane = RwSignal::new(DATA_PANE);
     let pane_button = move |(class, symbol, label)| {
         view! {
@@ -103,8 +105,8 @@ fn panes(route: Route, explorer: Explorer) -> AnyView {
                     None => SqlPanel().into_any(),
                     Some(Tab::Rows) => FilterBar().into_any(),
                     Some(tab @ (Tab::Diff | Tab::Changes)) => span_bar(tab),
-                    Some(Tab::Columns) => nothing(),
-                    Some(Tab::Files) => nothing(),
+                    Some(Tab::Columns) => untrack(columns_view),
+                    Some(Tab::Files) => untrack(|| files_view(has_queried)),
                 }}
                 {move || has_grid.get().then(|| vec![Results().into_any(), StatusLine().into_any()])}
             </main>

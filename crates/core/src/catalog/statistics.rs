@@ -12,6 +12,7 @@ pub(crate) struct FileStatistics {
     pub nulls: Option<u64>,
     /// No use for pruning: DuckDB 1.5 sets it by a file's last row group alone.
     pub has_nan: Option<bool>,
+    pub bytes: Option<u64>,
 }
 
 /// One partition key of one file.
@@ -29,11 +30,16 @@ impl Catalog {
         let condition = format!("WHERE column_id = {column_id} AND table_id = {}", table.id);
         let rows = self
             .tables
-            .select(source, "data_file_id, min_value, max_value, null_count, contains_nan?", &condition)
+            .select(
+                source,
+                "data_file_id, min_value, max_value, null_count, contains_nan?, column_size_bytes?",
+                &condition,
+            )
             .await?;
         each(rows, |row| {
             let (file, min, max) = (row.integer()?, row.optional_text(), row.optional_text());
-            Ok((file, FileStatistics { min, max, nulls: row.optional_count().unwrap_or(None), has_nan: row.flag() }))
+            let (nulls, has_nan) = (row.optional_count().unwrap_or(None), row.flag());
+            Ok((file, FileStatistics { min, max, nulls, has_nan, bytes: row.optional_count().unwrap_or(None) }))
         })
     }
 

@@ -6,7 +6,7 @@ use std::fmt;
 
 use super::{Bounds, Condition, Predicate, partitions};
 use crate::catalog::{Catalog, DataFile, FileStatistics, PartitionValue, Table};
-use crate::{Result, Type, Value};
+use crate::{Column, Result, Type, Value};
 
 /// Why a file is not read. Conditions are counted as in [`Predicate::conditions`].
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,11 +40,11 @@ impl SkipReason {
 }
 
 /// A tested column.
-pub(super) struct History {
+pub(crate) struct History {
     /// The types that its bounds may be spelled in.
     pub spellings: Vec<Type>,
     pub was_promoted: bool,
-    statistics: HashMap<i64, FileStatistics>,
+    pub statistics: HashMap<i64, FileStatistics>,
 }
 
 pub(crate) struct FilePruner<'a> {
@@ -58,13 +58,7 @@ impl<'a> FilePruner<'a> {
         let mut columns = HashMap::new();
         for field in predicate.conditions().into_iter().map(Condition::field) {
             if let Entry::Vacant(unread) = columns.entry(field.id) {
-                let mut spellings = catalog.past_types(table, field.id);
-                let was_promoted = spellings.len() > 1;
-                // An added file may hold floats in a column of doubles.
-                spellings.extend(field.ty.is_float().then_some(Type::Float32));
-                // Statistics that cannot be read keep every file.
-                let statistics = catalog.statistics(table, field.id).await.unwrap_or_default();
-                unread.insert(History { spellings, was_promoted, statistics });
+                unread.insert(History::load(catalog, table, field).await);
             }
         }
         let partitioned =
@@ -94,7 +88,17 @@ impl<'a> FilePruner<'a> {
 }
 
 impl History {
-    fn bounds(&self, condition: &Condition, file: &DataFile) -> Bounds {
+    pub async fn load(catalog: &Catalog, table: &Table, field: &Column) -> Self {
+        let mut spellings = catalog.past_types(table, field.id);
+        let was_promoted = spellings.len() > 1;
+        // An added file may hold floats in a column of doubles.
+        spellings.extend(field.ty.is_float().then_some(Type::Float32));
+        // Statistics that cannot be read keep every file.
+        let statistics = catalog.statistics(table, field.id).await.unwrap_or_default();
+        Self { spellings, was_promoted, statistics }
+    }
+
+    pub fn bounds(&self, condition: &Condition, file: &DataFile) -> Bounds {
         // A file with no statistics may be older than the column, and then holds its default.
         let Some(known) = self.statistics.get(&file.id) else { return Bounds::UNKNOWN };
         let ty = &condition.field().ty;

@@ -7,9 +7,10 @@ mod files;
 mod partitions;
 mod predicate;
 mod rows;
+mod sql;
 
 pub(crate) use bounds::Bounds;
-pub(crate) use files::FilePruner;
 pub use files::SkipReason;
+pub(crate) use files::{FilePruner, History};
 pub(crate) use partitions::{CALENDAR_PARTS, bucket_count, names_null, transformed};
-pub use predicate::{Comparison, Condition, Predicate, Test};
+pub use predicate::{Comparison, Condition, Predicate, Test, lowered};

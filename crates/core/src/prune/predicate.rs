@@ -30,7 +30,7 @@ pub enum Test {
     IsNotNull,
     /// The value's text begins with this.
     StartsWith(String),
-    /// The value's text, in lower case, holds this.
+    /// The value's text, [`lowered`], holds this.
     Contains(String),
 }
 
@@ -44,7 +44,19 @@ pub enum Comparison {
     Ge,
 }
 
+/// Letter by letter, as SQL's `lower` does, so that a part of a text has the same letters as it has in the whole.
+pub fn lowered(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    text.chars().filter_map(|letter| letter.to_lowercase().next()).collect()
+}
+
 impl Comparison {
+    pub(super) fn sign(self) -> &'static str {
+        ["=", "<>", "<", "<=", ">", ">="][self as usize]
+    }
+
     pub fn holds(self, order: Ordering) -> bool {
         match self {
             Self::Eq => order.is_eq(),
@@ -123,7 +135,7 @@ impl fmt::Display for Condition {
         };
         match &self.test {
             Test::Compare(comparison, value) => {
-                write!(f, "{name} {} {}", ["=", "<>", "<", "<=", ">", ">="][*comparison as usize], text(value))
+                write!(f, "{name} {} {}", comparison.sign(), text(value))
             }
             Test::In(values) => write!(f, "{name} IN ({})", values.iter().map(text).collect::<Vec<_>>().join(", ")),
             Test::IsNull => write!(f, "{name} IS NULL"),

@@ -59,7 +59,7 @@ fn passes(condition: &Condition, array: &ArrayRef) -> BooleanBuffer {
         Test::Compare(comparison, Value::Text(other)) => comparison.holds(text.cmp(other)),
         Test::In(values) => values.iter().any(|value| matches!(value, Value::Text(other) if other == text)),
         Test::StartsWith(prefix) => text.starts_with(prefix),
-        Test::Contains(part) => text.to_lowercase().contains(part),
+        Test::Contains(part) => super::lowered(text).contains(part),
         _ => false,
     };
     let one_by_one = || {

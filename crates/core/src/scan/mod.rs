@@ -67,6 +67,11 @@ impl Scan {
         self.opened.iter().filter(|opened| opened.load(Ordering::Relaxed)).count() as u64
     }
 
+    /// Whether the plan's file of this index is one of those.
+    pub(crate) fn has_opened(&self, file: usize) -> bool {
+        self.opened[file].load(Ordering::Relaxed)
+    }
+
     /// Every row that may match the predicate, in order. Rows that do not match it may come too.
     pub fn pieces(self: &Arc<Self>) -> BoxStream<'static, Result<Piece>> {
         let (scan, schema) = (self.clone(), self.plan.schema.clone());

@@ -1,6 +1,7 @@
 //! The URL's fragment, which holds all of the page's state.
 
 mod escape;
+mod order;
 mod tab;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,7 @@ use lakeglass_protocol::{Filter, Operator};
 
 use super::words::{OPERATORS, takes_value, wording};
 use escape::{decode, encode, is_form_encoded};
+pub use order::Order;
 pub use tab::Tab;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,6 +30,11 @@ pub struct Link {
     /// The id of the row whose history is open.
     pub row: Option<i64>,
     pub filters: Vec<Filter>,
+    pub sort: Option<Order>,
+    /// The columns that the grid leaves out.
+    pub hidden: Vec<String>,
+    /// The column whose values, or whose range in each file, are shown.
+    pub column: Option<String>,
     /// Kept to be reported: dropping one would show rows that the link meant to hide.
     pub malformed_filters: Vec<String>,
     /// Present, even if empty, while the editor is shown.
@@ -60,6 +67,9 @@ impl Link {
                 "diff" => span = Some(value),
                 "key" => link.keys.push(value),
                 "row" => link.row = value.parse().ok(),
+                "sort" => link.sort = Some(Order::parse(&value)),
+                "hide" => link.hidden.push(value),
+                "column" => link.column = Some(value),
                 "filter" => match parse_filter(&spaced, &value) {
                     Some(filter) => link.filters.push(filter),
                     None => link.malformed_filters.push(value),
@@ -101,6 +111,16 @@ impl Link {
         }
     }
 
+    /// Whether the grid holds the table's own rows.
+    pub fn shows_rows(&self) -> bool {
+        self.sql.is_none() && self.tab == Tab::Rows
+    }
+
+    /// The sort, where it applies.
+    pub fn order(&self) -> Option<&Order> {
+        self.sort.as_ref().filter(|_| self.shows_rows())
+    }
+
     pub fn to_tab(&self, tab: Tab) -> Self {
         Self { tab, since: self.since.clone().filter(|_| tab.compares()), row: None, ..self.clone() }
     }
@@ -126,6 +146,9 @@ impl fmt::Display for Link {
         self.keys.iter().for_each(|name| add("key", encode(name)));
         self.row.iter().for_each(|id| add("row", id.to_string()));
         self.filters.iter().for_each(|filter| add("filter", write_filter(filter)));
+        self.sort.iter().for_each(|order| add("sort", encode(&order.write())));
+        self.hidden.iter().for_each(|name| add("hide", encode(name)));
+        self.column.iter().for_each(|name| add("column", encode(name)));
         self.malformed_filters.iter().for_each(|text| add("filter", encode(text)));
         self.sql.iter().for_each(|text| add("sql", encode(text)));
         write!(out, "#{}", fields.join("&"))
@@ -135,7 +158,8 @@ impl fmt::Display for Link {
 /// Splits at `&`, except where someone left one unescaped in a value.
 fn fields(fragment: &str) -> Vec<(&str, String)> {
     // Not `key`, which is as likely to be part of a URL.
-    const KEYS: &[&str] = &["lake", "folder", "data", "table", "at", "view", "row", "filter", "diff", "sql"];
+    const KEYS: &[&str] =
+        &["lake", "folder", "data", "table", "at", "view", "row", "filter", "sort", "hide", "column", "diff", "sql"];
     let mut fields: Vec<(&str, String)> = Vec::new();
     for piece in fragment.trim_start_matches('#').split('&').filter(|piece| !piece.is_empty()) {
         let field =

@@ -40,6 +40,9 @@ fn awkward_text_survives_a_round_trip() {
             filters: OPERATORS.map(|op| filter(text, op, if takes_value(op) { text } else { "" })).to_vec(),
             malformed_filters: vec!["nonsense".into()],
             keys: vec![text.into()],
+            sort: Some(Order { column: format!("{text}:desc"), descending: false }),
+            hidden: vec![text.into()],
+            column: some.clone(),
             sql: some,
             ..Link::default()
         };

@@ -6,11 +6,13 @@ use lakeglass_protocol::{Column, Filter, Kind};
 use leptos::prelude::*;
 
 use super::Cell;
-use crate::model::columns::Layout;
+use crate::model::columns::{Arranged, Layout};
+use crate::model::link::Order;
+use crate::model::selection::Selection;
 use crate::model::sheet::Row;
 use crate::model::span::cell_class;
 use crate::model::words::{clipped, describe, grouped};
-use crate::ui::icons::{FILTER, icon};
+use crate::ui::icons::{ASCENDING, DESCENDING, FILTER, icon};
 
 /// ARIA counts from 1, and the header and the row numbers come first.
 pub const FIRST_INDEX: u64 = 2;
@@ -21,14 +23,14 @@ pub fn id(cell: Cell) -> String {
     format!("cell-{}-{}", cell.row, cell.column)
 }
 
-/// `filters` is `None` where there can be none.
-pub fn header(layout: &Layout, drawn: Range<usize>, filters: Option<&Vec<Filter>>) -> AnyView {
+pub fn header(layout: &Layout, drawn: Range<usize>, filters: &[Filter], order: Option<&Order>) -> AnyView {
     let heading = |index: usize| {
         let column = &layout.columns[index];
-        let filtering = match filters {
-            Some(filters) if filters.iter().any(|filter| filter.column == column.name) => " filterable filtered",
-            Some(_) => " filterable",
-            None => "",
+        let filtering = if filters.iter().any(|filter| filter.column == column.name) { " filtered" } else { "" };
+        let (sort, symbol) = match order.filter(|order| order.column == column.name) {
+            Some(Order { descending: true, .. }) => (Some("descending"), DESCENDING),
+            Some(_) => (Some("ascending"), ASCENDING),
+            None => (None, FILTER),
         };
         view! {
             <div
@@ -36,11 +38,13 @@ pub fn header(layout: &Layout, drawn: Range<usize>, filters: Option<&Vec<Filter>
                 class=format!("{}{filtering}", alignment(column))
                 aria-colindex=(index as u64 + FIRST_INDEX).to_string()
                 aria-label=column.name.clone()
+                aria-sort=sort
                 title=describe(column)
                 data-type=column.type_name.clone()
             >
                 <span>{column.name.clone()}</span>
-                {icon(FILTER)}
+                {icon(symbol)}
+                <div class="edge"></div>
             </div>
         }
     };
@@ -53,7 +57,7 @@ pub fn header(layout: &Layout, drawn: Range<usize>, filters: Option<&Vec<Filter>
     .into_any()
 }
 
-pub fn row(index: u64, values: Option<&Row>, layout: &Layout, drawn: Range<usize>, cursor: Cell) -> AnyView {
+pub fn row(index: u64, values: Option<&Row>, shown: &Arranged, drawn: Range<usize>, selection: Selection) -> AnyView {
     let number = grouped(index + 1);
     let Some(values) = values else {
         return view! {
@@ -65,14 +69,16 @@ pub fn row(index: u64, values: Option<&Row>, layout: &Layout, drawn: Range<usize
         .into_any();
     };
     let cell = |column: usize| {
-        let value = values.get(column).and_then(Option::as_deref).map(|text| clipped(text, DRAWN_CHARACTERS));
-        let is_cursor = cursor == Cell { row: index, column };
+        let value =
+            values.get(shown.sources[column]).and_then(Option::as_deref).map(|text| clipped(text, DRAWN_CHARACTERS));
+        let cell = Cell { row: index, column };
         let shape = value.map_or(" null", |text| if text.contains('\n') { " multiline" } else { "" });
         view! {
             <div
                 role="gridcell"
-                id=is_cursor.then(|| id(cursor))
-                class=[alignment(&layout.columns[column]), shape, cell_class(values, layout.columns.len(), column)].concat()
+                id=(cell == selection.cursor).then(|| id(cell))
+                aria-selected=selection.spans(cell).then_some("true")
+                class=[alignment(&shown.layout.columns[column]), shape, cell_class(values, shown.all, shown.sources[column])].concat()
                 aria-colindex=(column as u64 + FIRST_INDEX).to_string()
                 aria-description=value.is_none().then_some("No value")
             >
