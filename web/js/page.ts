@@ -5,6 +5,7 @@ import { Client, type Request, type SqlState } from "../../crates/wasm/js/client
 import type { Editor } from "./editor.ts";
 import { type LocalFolder, readFolder } from "./folder.ts";
 import type { Activity, Lanes } from "./lanes/index.ts";
+import type { Keeping, Playgrounds } from "./playground/index.ts";
 import { restoreTheme, toggleTheme } from "./theme.ts";
 
 const assets = new URL(".", import.meta.url);
@@ -13,6 +14,15 @@ const preset = document.querySelector<HTMLMetaElement>("meta[name=lakeglass-link
 
 function loadEditor(): Promise<typeof import("./editor.ts")> {
   return import(new URL("editor.js", assets).href);
+}
+
+let playgrounds: Playgrounds | undefined;
+let onKeeping: (keeping: Keeping) => void;
+
+async function loadPlaygrounds(): Promise<Playgrounds> {
+  const module: typeof import("./playground/index.ts") = await import(new URL("playground.js", assets).href);
+  playgrounds ??= new module.Playgrounds(client, onKeeping);
+  return playgrounds;
 }
 
 /** A failure is reported by the first use of each. */
@@ -24,7 +34,9 @@ function prepareSql(): void {
 /** Opens the link's lake without waiting for the page's module. A guess: Rust reads the link in full. */
 function openEarly(): { lake: string; data?: string; opened: Promise<unknown> } | undefined {
   const fragment = location.hash.slice(1);
-  const link = new URLSearchParams(/(^|&)(lake|folder)=[^&]/.test(fragment) ? fragment : `${fragment}&${preset}`);
+  const link = new URLSearchParams(
+    /(^|&)(lake|folder|playground)=[^&]/.test(fragment) ? fragment : `${fragment}&${preset}`,
+  );
   const lake = link.get("lake");
   if (!lake) return undefined;
   const data = link.get("data") || undefined;
@@ -41,12 +53,14 @@ const host = {
   /** The link to use when the URL names no lake. */
   preset,
   open(lake: string, data: string | undefined, folder: LocalFolder | undefined, allowLargeDownloads: boolean) {
+    playgrounds?.leave();
     const guess = early;
     early = undefined;
     if (guess?.lake === lake && guess.data === data) return guess.opened;
     return client.open(lake, data, { folder: folder?.files, allowLargeDownloads });
   },
   close(): void {
+    playgrounds?.leave();
     early = undefined;
     client.close();
   },
@@ -65,6 +79,19 @@ const host = {
   async createLanes(parent: Element, activity: Activity, onScrub: (position: number) => void): Promise<Lanes> {
     const { Lanes }: typeof import("./lanes/index.ts") = await import(new URL("lanes.js", assets).href);
     return new Lanes(parent, activity, onScrub);
+  },
+  loadPlaygrounds,
+  watchKeeping(listener: (keeping: Keeping) => void): void {
+    onKeeping = listener;
+  },
+  dragsFiles: (event: DragEvent): boolean => event.dataTransfer?.types.includes("Files") ?? false,
+  /** The files of a drop, or of a change to a file input, which is emptied so that it can give the same again. */
+  takeFiles(event: Event): File[] {
+    if (event instanceof DragEvent) return [...(event.dataTransfer?.files ?? [])];
+    const input = event.target as HTMLInputElement;
+    const files = [...(input.files ?? [])];
+    input.value = "";
+    return files;
   },
   readFolder,
   toggleTheme,

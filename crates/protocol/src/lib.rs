@@ -4,6 +4,7 @@
 //! table crosses as its exact text, so that nothing is rounded to a JavaScript number.
 
 pub mod history;
+pub mod playground;
 pub mod profile;
 pub mod spreadsheet;
 
@@ -18,6 +19,8 @@ pub enum Request {
     Open { lake: String, data: Option<String> },
     /// The open catalog's bytes, with which another worker can open the very same lake: a `Uint8Array`.
     Export,
+    /// The one request that may write. Each action names the type of its reply.
+    Playground { action: playground::Action },
     /// Snapshots by position, oldest first: `Vec<`[`Snapshot`]`>`.
     Snapshots { offset: u64, limit: u64 },
     /// The snapshot that a version number or a timestamp means: [`Snapshot`].
@@ -220,6 +223,8 @@ pub enum FailureKind {
     LargeDownload,
     /// Only the SQL module can do this. The client passes such calls on, so pages never see it.
     NeedsSqlModule,
+    /// The SQL would write, which [`Request::Sql`] never does. None of it was run.
+    WouldWrite,
     Other,
 }
 

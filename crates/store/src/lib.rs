@@ -21,7 +21,7 @@ use lakeglass_core::{Download, Error, Part, Result, Storage, location};
 use object_store::ObjectStore;
 use object_store::path::Path;
 #[cfg(target_arch = "wasm32")]
-pub use platform::current::{set_folder, set_head_starts, sleep};
+pub use platform::current::{folder, set_folder, set_head_starts, sleep};
 pub use static_host::StaticHost;
 
 /// What browsers allow for each host over HTTP/1.1.
@@ -112,6 +112,8 @@ impl Transport {
 #[async_trait]
 impl Storage for Transport {
     fn locate(&self, url: &str, size: Option<u64>) -> Result<(Arc<dyn ObjectStore>, Path)> {
+        let remote = platform::stands_for(url);
+        let url = remote.as_deref().unwrap_or(url);
         // A path has no empty segments, so all but the file's name goes into the store's root.
         let (origin, path, query) = location::split(url);
         let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));

@@ -67,6 +67,39 @@ export class Client {
     }
   }
 
+  /** Has the reader take up a folder's new files, which the SQL worker has written. */
+  reopen(folder: Folder): Promise<unknown> {
+    const lake = this.#openLake();
+    lake.source = { ...lake.source, folder };
+    const reader = this.#readerSession();
+    reader.opened = reader.engine.call(lake.request, {}, lake.source);
+    return reader.opened;
+  }
+
+  /** Sends a request that may write to `folder`. Aborting it ends the worker, so that nothing more is committed. */
+  async callSql(request: Request, { signal, onProgress }: CallOptions, folder?: Folder): Promise<unknown> {
+    await untilAborted(this.loadSql(), signal);
+    const { engine, opened } = this.#sqlSession();
+    await untilAborted(opened, signal);
+    if (signal?.aborted) throw CANCELLED;
+    const stop = (): void => engine.stop(CANCELLED);
+    signal?.addEventListener("abort", stop);
+    const reply = engine.call(request, { onProgress }, folder && { ...this.#openLake().source, folder });
+    return reply.finally(() => signal?.removeEventListener("abort", stop));
+  }
+
+  /** Sends a request that needs no lake, to an SQL worker of its own. */
+  async callAlone(request: Request): Promise<unknown> {
+    await this.loadSql();
+    const engine = new Engine(new URL("sql.js", this.#assets), this.loadSql());
+    return engine.call(request).finally(() => engine.stop(CANCELLED));
+  }
+
+  /** The next query starts another worker, on the reader's catalog. */
+  stopSql(): void {
+    this.#sql?.engine.stop(CANCELLED);
+  }
+
   /** Downloads the SQL module ahead of the first query. */
   loadSql(): Promise<WebAssembly.Module> {
     if (!this.#sqlModule) {

@@ -8,8 +8,14 @@ export interface Failure {
   hint?: string;
 }
 
-/** A local lake: each file under its path inside the chosen folder. */
-export type Folder = Map<string, Blob>;
+/** A file of a private copy that is still where the original lake has it. */
+export interface RemoteFile {
+  url: string;
+  size: number;
+}
+
+/** A local lake or a playground: each file under its path inside the folder. */
+export type Folder = Map<string, Blob | RemoteFile>;
 
 /** What opening needs besides the request. */
 export interface Source {

@@ -9,6 +9,8 @@ mod browse;
 mod history;
 mod opening;
 mod pace;
+#[cfg(feature = "sql")]
+mod playground;
 mod profiles;
 #[cfg(feature = "sql")]
 mod query;
@@ -59,8 +61,7 @@ impl Session {
         let (state, (handle, registration)) = (self.0.clone(), AbortHandle::new_pair());
         state.calls.borrow_mut().insert(id, handle);
         wasm_bindgen_futures::future_to_promise(async move {
-            let report = |page: &Page| drop(on_progress.call1(&JsValue::NULL, &to_js(page)));
-            let outcome = Abortable::new(state.answer(request, source, &report), registration).await;
+            let outcome = Abortable::new(state.answer(request, source, on_progress), registration).await;
             state.calls.borrow_mut().remove(&id);
             outcome.unwrap_or_else(|_| Err(cancelled())).map_err(|failure| to_js(&failure))
         })
@@ -73,10 +74,15 @@ impl Session {
 }
 
 impl State {
-    async fn answer(&self, request: JsValue, source: JsValue, report: &dyn Fn(&Page)) -> Result<JsValue, Failure> {
+    fn open_lake(&self) -> Result<Rc<OpenLake>, Failure> {
+        self.lake.borrow().clone().ok_or_else(|| failure(Error::invalid("No lake is open.")))
+    }
+
+    async fn answer(&self, request: JsValue, source: JsValue, on_progress: Function) -> Result<JsValue, Failure> {
+        let report: &dyn Fn(&Page) = &|page| drop(on_progress.call1(&JsValue::NULL, &to_js(page)));
         let request =
             serde_wasm_bindgen::from_value(request).map_err(|error| failure(Error::invalid(error.to_string())))?;
-        let open = || self.lake.borrow().clone().ok_or_else(|| failure(Error::invalid("No lake is open.")));
+        let open = || self.open_lake();
         match request {
             Request::Open { lake, data } => {
                 let opened = OpenLake::open(&lake, data.as_deref(), &source.into()).await.map_err(failure)?;
@@ -109,8 +115,10 @@ impl State {
             Request::Sql { text, at, limit } => checked(&open()?.sql(&text, at, limit, report).await?),
             #[cfg(feature = "sql")]
             Request::SqlRows { offset, limit } => checked(&open()?.sql_rows(offset, limit, report).await?),
+            #[cfg(feature = "sql")]
+            Request::Playground { action } => self.play(action, &source.into(), on_progress.clone()).await,
             #[cfg(not(feature = "sql"))]
-            Request::Sql { .. } | Request::SqlRows { .. } => Err(replies::needs_sql()),
+            Request::Playground { .. } | Request::Sql { .. } | Request::SqlRows { .. } => Err(replies::needs_sql()),
         }
     }
 }

@@ -11,7 +11,7 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::Blob;
 
-const FOLDER: &str = "folder:///";
+pub const FOLDER: &str = "folder:///";
 /// How many of a folder's files are looked into, from the top down, in search of the catalog.
 const MAX_CANDIDATES: usize = 200;
 

@@ -9,8 +9,8 @@ use futures::channel::oneshot;
 use futures::lock::Mutex;
 use futures::{FutureExt, StreamExt};
 use lakeglass_core::{At, Column, Error, Lake};
-use lakeglass_protocol::{Failure, Page, Span};
-use lakeglass_sql::{Options, Rows, Session, SqlError};
+use lakeglass_protocol::{Failure, FailureKind, Page, Span};
+use lakeglass_sql::{Options, Rows, Session, SqlError, Statement};
 use lakeglass_store::Transport;
 
 use crate::opening::OpenLake;
@@ -22,9 +22,19 @@ const WORKING_BYTES: usize = 1536 << 20;
 const RESULT_BYTES: usize = 512 << 20;
 
 #[derive(Default)]
-pub struct LastQuery(RefCell<Option<Rc<Query>>>);
+pub struct LastQuery(RefCell<Option<Rc<Query>>>, RefCell<Option<Written>>);
 
-struct Query {
+pub type Started = Result<Rc<Query>, Failure>;
+
+/// What came of a script that the user has run in a playground.
+pub struct Written {
+    pub text: String,
+    /// The latest version after it.
+    pub at: i64,
+    pub result: Started,
+}
+
+pub struct Query {
     session: Session,
     lake: Lake,
     transport: Transport,
@@ -37,40 +47,46 @@ struct Query {
     ending: RefCell<Option<Result<(), Failure>>>,
 }
 
+impl LastQuery {
+    pub fn keep(&self, written: Written) {
+        self.1.replace(Some(written));
+    }
+
+    /// Asking for the rows of a script that writes never runs it, since a link may be who asks.
+    fn written(&self, text: &str, at: i64) -> Started {
+        match &*self.1.borrow() {
+            Some(written) if written.text == text && written.at == at => written.result.clone(),
+            _ => Err(Failure {
+                kind: FailureKind::WouldWrite,
+                ..failure(Error::invalid("This SQL would change the lake, so it was not run."))
+            }),
+        }
+    }
+}
+
+pub fn would_write(text: &str) -> bool {
+    lakeglass_sql::parse(text).is_ok_and(|script| script.iter().any(Statement::writes))
+}
+
+pub fn options() -> Options {
+    Options {
+        threads: 1,
+        memory_bytes: WORKING_BYTES,
+        between_batches: Some(Arc::new(|| pause().boxed())),
+        files: None,
+    }
+}
+
 impl OpenLake {
     pub async fn sql(&self, text: &str, at: i64, limit: u64, report: &dyn Fn(&Page)) -> Result<Page, Failure> {
         self.query.0.take();
-        let (lake, transport) = self.metered();
-        let options = Options {
-            threads: 1,
-            memory_bytes: WORKING_BYTES,
-            between_batches: Some(Arc::new(|| pause().boxed())),
-            files: None,
+        let query = if would_write(text) {
+            self.query.written(text, at)?
+        } else {
+            let (lake, transport) = self.metered();
+            let session = Session::new(lake.clone(), At::Version(at), options());
+            Query::start(session, lake, transport, text, |_, _| ()).await?
         };
-        let query = Rc::new(Query {
-            session: Session::new(lake.clone(), At::Version(at), options),
-            lake,
-            transport,
-            columns: RefCell::default(),
-            rest: Mutex::default(),
-            batches: RefCell::default(),
-            bytes: Cell::default(),
-            ending: RefCell::default(),
-        });
-        let run = async {
-            let mut statements = lakeglass_sql::parse(text)?;
-            let last = statements
-                .pop()
-                .ok_or_else(|| Error::invalid("There is no statement to run.").hint("Try SHOW TABLES."))?;
-            // Nothing that a statement does outlasts it but USE, so the earlier ones need not give their rows.
-            for statement in statements {
-                query.session.run(statement).await?;
-            }
-            query.session.run(last).await
-        };
-        let rows = run.await.map_err(sql_failure)?;
-        query.columns.replace(rows.columns.clone());
-        *query.rest.lock().await = Some(rows);
         // Until its first rows are in, a query belongs to this call alone, and cancelling the call ends it.
         let page = query.window(0, limit, report).await?;
         self.query.0.replace(Some(query));
@@ -89,6 +105,38 @@ impl OpenLake {
 }
 
 impl Query {
+    /// Runs a script up to its last statement's rows. `watch` sees each result, and whether a transaction is open.
+    pub async fn start(
+        session: Session,
+        lake: Lake,
+        transport: Transport,
+        text: &str,
+        mut watch: impl FnMut(&Rows, bool),
+    ) -> Started {
+        let mut last = None;
+        for statement in lakeglass_sql::parse(text).map_err(sql_failure)? {
+            let rows = session.run(statement).await.map_err(sql_failure)?;
+            watch(&rows, session.is_in_transaction().await);
+            last = Some(rows);
+        }
+        if session.is_in_transaction().await {
+            let error = Error::invalid("The script ends inside a transaction, which was rolled back.");
+            return Err(failure(error.hint("Run BEGIN, the statements and COMMIT together.")));
+        }
+        let nothing = || failure(Error::invalid("There is no statement to run.").hint("Try SHOW TABLES."));
+        let rows = last.ok_or_else(nothing)?;
+        Ok(Rc::new(Self {
+            session,
+            lake,
+            transport,
+            columns: rows.columns.clone().into(),
+            rest: Mutex::new(Some(rows)),
+            batches: RefCell::default(),
+            bytes: Cell::default(),
+            ending: RefCell::default(),
+        }))
+    }
+
     async fn window(&self, offset: u64, limit: u64, report: &dyn Fn(&Page)) -> Result<Page, Failure> {
         let end = offset.saturating_add(limit.min(MAX_WINDOW_ROWS));
         let pull = async {

@@ -97,6 +97,7 @@ impl<'a> Site<'a> {
         self.add_script("page.js", self.esbuild("web/js/page.ts --format=esm").arg(alias))?;
         self.add_script("editor.js", &mut self.esbuild("web/js/editor.ts --format=esm"))?;
         self.add_script("lanes.js", &mut self.esbuild("web/js/lanes/index.ts --format=esm"))?;
+        self.add_script("playground.js", &mut self.esbuild("web/js/playground/index.ts --format=esm"))?;
         self.add_module(page)
     }
 

@@ -49,6 +49,15 @@ class Tab {
     return this.page.goto(`${this.site.url}/some/path/#${fragment}`);
   }
 
+  /** A second tab at the same address, with the same storage. The caller closes it. */
+  async duplicate() {
+    const opening = this.page.context().waitForEvent("page");
+    await this.page.evaluate(() => open(location.href, "", "noopener"));
+    const page = await opening;
+    page.setDefaultTimeout(PATIENCE_MS);
+    return new Tab(this.#t, page, this.site, this.fixtures);
+  }
+
   openFixture(name, rest = "") {
     return this.visit(`lake=${this.fixtures.url}/${name}/catalog.sqlite&${rest}`);
   }

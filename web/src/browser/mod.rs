@@ -3,6 +3,7 @@
 pub mod editor;
 pub mod job;
 pub mod lanes;
+pub mod playground;
 pub mod scroller;
 pub mod worker;
 
@@ -36,6 +37,14 @@ extern "C" {
     fn create_editor(this: &Host, parent: &Element, on_change: &JsValue, on_run: &JsValue) -> Promise;
     #[wasm_bindgen(method, js_name = createLanes)]
     fn create_lanes(this: &Host, parent: &Element, activity: &JsValue, on_scrub: &JsValue) -> Promise;
+    #[wasm_bindgen(method, js_name = loadPlaygrounds)]
+    fn load_playgrounds(this: &Host) -> Promise;
+    #[wasm_bindgen(method, js_name = watchKeeping)]
+    fn watch_keeping(this: &Host, listener: &JsValue);
+    #[wasm_bindgen(method, js_name = dragsFiles)]
+    pub fn drags_files(this: &Host, event: &Event) -> bool;
+    #[wasm_bindgen(method, js_name = takeFiles)]
+    pub fn take_files(this: &Host, event: &Event) -> JsValue;
     #[wasm_bindgen(method, js_name = readFolder)]
     fn read_folder(this: &Host, event: &Event) -> Promise;
     #[wasm_bindgen(method, js_name = toggleTheme)]

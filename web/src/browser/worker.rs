@@ -88,7 +88,7 @@ fn send(request: &Request, on_progress: &JsValue) -> Result<(Promise, AbortOnDro
     Ok((host().call(&request, &controller.signal(), on_progress), AbortOnDrop(controller)))
 }
 
-async fn reply<T: DeserializeOwned>(promise: Promise) -> Result<T, Failure> {
+pub(super) async fn reply<T: DeserializeOwned>(promise: Promise) -> Result<T, Failure> {
     JsFuture::from(promise).await.map_err(failure).and_then(decode)
 }
 

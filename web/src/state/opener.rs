@@ -5,6 +5,7 @@ use leptos::prelude::*;
 
 use super::{Entry, Route};
 use crate::browser::job::Job;
+use crate::browser::playground::ask;
 use crate::browser::{Folder, host, worker};
 use crate::model::link::{Link, Origin};
 
@@ -44,6 +45,11 @@ impl Opener {
             let (lake, folder) = match (origin, opener.folder.get_value()) {
                 (Some(Origin::Url(url)), _) => (url, None),
                 (Some(Origin::Folder(name)), Some(folder)) if folder.name() == name => (String::new(), Some(folder)),
+                (Some(Origin::Playground(name)), _) => {
+                    opener.status.set(Status::Opening);
+                    return job
+                        .start(async move { opener.show_playground(ask(|all| all.open(&name, allow_large)).await) });
+                }
                 _ => {
                     job.stop();
                     host().close();
@@ -57,6 +63,13 @@ impl Opener {
             });
         });
         opener
+    }
+
+    /// Also after each commit, since all that the page knows of a lake is as of one moment.
+    pub fn show_playground(self, opened: Result<Lake, Failure>) {
+        let Some(Origin::Playground(name)) = self.route.link.read_untracked().origin.clone() else { return };
+        let named = |lake| Status::Open(Box::new(Lake { catalog: format!("Playground {name}"), ..lake }));
+        self.status.set(opened.map_or_else(Status::Failed, named));
     }
 
     pub fn reopen(self) {

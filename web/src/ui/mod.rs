@@ -7,6 +7,7 @@ mod grid;
 mod history;
 mod icons;
 mod notices;
+mod playground;
 mod profile;
 mod results;
 mod sidebar;
@@ -20,7 +21,7 @@ mod workspace;
 use leptos::prelude::*;
 
 use crate::browser::worker::{self, SqlState};
-use crate::state::{Opener, Route, Status};
+use crate::state::{Opener, Playground, Route, Status};
 
 #[component]
 pub fn App() -> impl IntoView {
@@ -30,6 +31,7 @@ pub fn App() -> impl IntoView {
     worker::watch_sql_state(move |state| sql_state.set(state));
     provide_context(route);
     provide_context(opener);
+    provide_context(Playground::new(route, opener));
     provide_context(sql_state);
 
     move || match opener.status.get() {

@@ -7,14 +7,14 @@ use web_sys::SubmitEvent;
 use super::button::button;
 use super::field_text;
 use super::icons::{ALERT, Icon, icon};
-use crate::state::{Opener, Route};
+use crate::state::{Opener, Playground, Route};
 
 /// The cause, the way out, and whatever controls lead that way. `otherwise` are the controls for
 /// a failure that has none of its own.
 pub fn failure_notice(failure: Failure, otherwise: AnyView) -> AnyView {
     let opener = expect_context::<Opener>();
     let controls = match failure.kind {
-        FailureKind::DataNotFound => data_location_form(),
+        FailureKind::DataNotFound if !expect_context::<Playground>().is_open() => data_location_form(),
         FailureKind::LargeDownload => {
             button("primary", None, "Download anyway", move || opener.allow_large_downloads())
         }

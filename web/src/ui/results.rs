@@ -8,10 +8,11 @@ use super::grid::Grid;
 use super::history::no_differences;
 use super::icons::{CHECK, FILTER, HISTORY, STOP, TABLE};
 use super::notices::{empty_state, failure_notice, nothing, waiting};
+use super::playground;
 use super::sql::suggestions;
 use crate::browser::worker::SqlState;
 use crate::model::subject::{Source, Subject};
-use crate::state::{Destination, Entry, Explorer, Feed, Phase, Route};
+use crate::state::{Destination, Entry, Explorer, Feed, Phase, Playground, Route};
 
 #[component]
 pub fn Results() -> impl IntoView {
@@ -42,6 +43,9 @@ pub fn Results() -> impl IntoView {
 }
 
 pub fn failure_with_exits(explorer: Explorer, failure: Failure) -> AnyView {
+    if let Some(notice) = playground::not_run(failure.kind) {
+        return notice;
+    }
     let link = expect_context::<Route>().link.get_untracked();
     let mut exits = Vec::new();
     if link.at.is_some() && explorer.moment.read_untracked().is_none() {
@@ -77,13 +81,14 @@ fn no_rows(explorer: Explorer) -> AnyView {
 
 fn no_grid(explorer: Explorer, feed: Feed) -> AnyView {
     let version = || explorer.moment.read().as_ref().map_or(0, |moment| moment.snapshot.version);
-    let exit =
-        || if explorer.position.get() == Some(explorer.last_position()) { nothing() } else { show_latest(explorer) };
+    let is_latest = || explorer.position.get() == Some(explorer.last_position());
+    let exit = || if is_latest() { nothing() } else { show_latest(explorer) };
     match (explorer.subject.get(), feed.phase.get()) {
         (Subject::Absent(name), _) => {
             let title = format!("{name} does not exist at version {}", version());
             empty_state(HISTORY, title, "Move through the history to where it does, or pick another table.", exit())
         }
+        (Subject::NoTables, _) if is_latest() && expect_context::<Playground>().is_open() => playground::first_steps(),
         (Subject::NoTables, _) => empty_state(
             HISTORY,
             format!("No tables at version {}", version()),

@@ -64,6 +64,7 @@ pub fn Sidebar() -> impl IntoView {
             </label>
             <div class="tree" on:click=on_click>{move || tree.schemas()}</div>
             <dl class="facts">{move || Vec::from(facts().map(fact))}</dl>
+            {super::playground::copy_button()}
         </nav>
     }
 }

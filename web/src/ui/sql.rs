@@ -12,7 +12,7 @@ use crate::browser::editor::Editor;
 use crate::browser::job::Job;
 use crate::browser::worker::SqlState;
 use crate::model::subject::quoted_name;
-use crate::state::{Explorer, Feed, Route};
+use crate::state::{Explorer, Feed, Playground, Route};
 
 /// The editor's text, which enters the link only when it is run.
 #[derive(Clone, Copy)]
@@ -31,12 +31,25 @@ pub fn SqlPanel() -> impl IntoView {
     let explorer = expect_context::<Explorer>();
     let feed = expect_context::<Feed>();
     let Draft(draft) = expect_context();
+    let playground = expect_context::<Playground>();
     let run = move || {
-        let text = Some(draft.read_untracked().text.clone());
-        if route.link.read_untracked().sql == text {
-            explorer.retry.notify();
-        } else {
-            route.edit(|link| link.sql = text);
+        let text = draft.read_untracked().text.clone();
+        let query = Some(text.clone());
+        let show = move || {
+            if route.link.read_untracked().sql == query {
+                explorer.retry.notify();
+            } else {
+                route.edit(|link| link.sql = query);
+            }
+        };
+        match explorer.moment.read_untracked().as_ref().filter(|_| playground.is_open()) {
+            Some(moment) => {
+                if untrack(|| feed.is_busy()) {
+                    feed.cancel();
+                }
+                playground.run(text, moment.snapshot.version, Box::new(show));
+            }
+            None => show(),
         }
     };
 
@@ -48,7 +61,7 @@ pub fn SqlPanel() -> impl IntoView {
         job.start(async move {
             let created = Editor::create(&parent, move |text| draft.write().text = text, run).await;
             // With a query already there, the arrow keys are left to the history.
-            if draft.read_untracked().text.is_empty() {
+            if draft.read_untracked().text.is_empty() || playground.is_open() {
                 created.iter().for_each(Editor::focus);
             }
             editor.set(Some(created));
@@ -81,6 +94,7 @@ pub fn SqlPanel() -> impl IntoView {
     let busy = Memo::new(move |_| feed.is_busy());
 
     view! {
+        {super::playground::guide()}
         <div node_ref=node class="editor"></div>
         {move || Some(failure_notice(editor.read().as_ref()?.as_ref().err()?.clone(), nothing()))}
         <div class="toolbar">

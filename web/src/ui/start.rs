@@ -7,20 +7,22 @@ use web_sys::{DragEvent, Event, SubmitEvent};
 
 use super::button::button;
 use super::field_text;
-use super::icons::{ARROW, FOLDER, Icon, PLANE, icon, logo};
+use super::icons::{ARROW, FLASK, FOLDER, Icon, PLANE, PLAY, icon, logo};
 use super::notices::{failure_notice, waiting};
+use super::playground::{FIRST_STEP, stored};
 use super::top_bar::theme_toggle;
 use crate::browser::job::Job;
 use crate::browser::read_folder;
 use crate::model::link::{Link, Origin};
-use crate::state::{Entry, Opener, Route};
+use crate::state::{Entry, Opener, Playground, Route};
 
 const SAMPLE: &str = "#lake=sample/catalog.sqlite&table=main.flights";
 
 #[component]
 pub fn Opening() -> impl IntoView {
     let origin = expect_context::<Route>().link.read_untracked().origin.clone();
-    let location = origin.map(|(Origin::Url(location) | Origin::Folder(location))| location);
+    let location =
+        origin.map(|(Origin::Url(location) | Origin::Folder(location) | Origin::Playground(location))| location);
     view! { <main class="splash">{waiting("Opening the lake", location.unwrap_or_default())}</main> }
 }
 
@@ -28,6 +30,7 @@ pub fn Opening() -> impl IntoView {
 pub fn Start(failure: Option<Failure>) -> impl IntoView {
     let route = expect_context::<Route>();
     let opener = expect_context::<Opener>();
+    let playground = expect_context::<Playground>();
     document().set_title("lakeglass");
     let (url, forgotten_folder) = match route.link.read_untracked().origin.clone() {
         Some(Origin::Url(url)) => (Some(url), None),
@@ -73,6 +76,18 @@ pub fn Start(failure: Option<Failure>) -> impl IntoView {
             "Or drop it here. It is read in place, and nothing is uploaded.",
             Box::new(move || _ = folder_field.get_untracked().map(|field| field.click())),
         ),
+        choice(
+            FLASK,
+            "Start an empty lake",
+            "A playground in this browser, for your own files and any SQL.",
+            Box::new(move || playground.start("lake", None)),
+        ),
+        choice(
+            PLAY,
+            "Follow the guided example",
+            "Build a small lake in six steps, and look back through its history.",
+            Box::new(move || playground.start("trips", Some(FIRST_STEP))),
+        ),
     ];
 
     view! {
@@ -105,6 +120,7 @@ pub fn Start(failure: Option<Failure>) -> impl IntoView {
                 {notice}
                 {reminder}
                 <div class="choices">{choices}</div>
+                {stored()}
                 <input node_ref=folder_field type="file" aria-label="Lake folder" hidden on:change=on_folder />
             </div>
             <footer>"The sample is the nycflights13 data set by Hadley Wickham, released under CC0."</footer>

@@ -1,5 +1,6 @@
 //! How many rows there are, and what they have cost.
 
+use lakeglass_protocol::FailureKind;
 use leptos::prelude::*;
 
 use super::button::button;
@@ -14,6 +15,9 @@ pub fn StatusLine() -> impl IntoView {
         let (known, complete) = feed.sheet.with(|sheet| (sheet.known_rows, sheet.complete));
         match feed.phase.get() {
             Phase::Idle => String::new(),
+            Phase::Failed if feed.failure.read().iter().any(|it| it.kind == FailureKind::WouldWrite) => {
+                "Not run".into()
+            }
             Phase::Failed => "Failed".into(),
             Phase::Cancelled => format!("Cancelled after {}", counted(known, "row")),
             Phase::Loading if feed.stale.get() => "Loading…".into(),

@@ -8,6 +8,7 @@ use super::aria;
 use super::filters::{FilterBar, FilterForm};
 use super::history::{History, row_dialog, span_bar};
 use super::icons::{CODE, FOLDER, HISTORY, Icon, TABLE, icon};
+use super::playground;
 use super::profile::{columns_view, files_view, watch_queries};
 use super::results::Results;
 use super::sidebar::Sidebar;
@@ -21,7 +22,7 @@ use crate::browser::{closest, host, sleep};
 use crate::model::link::{Link, Tab};
 use crate::model::subject::Subject;
 use crate::model::words;
-use crate::state::{Explorer, Feed, Phase, Route, RowStory};
+use crate::state::{Explorer, Feed, Phase, Playground, Route, RowStory};
 
 /// Long enough for the first rows to be painted.
 const PAINT_MS: i32 = 100;
@@ -52,7 +53,8 @@ pub fn Workspace(lake: Lake) -> impl IntoView {
     once(rows_are_in, PAINT_MS, || host().prepare_sql());
 
     // The request for the first rows leaves first, so that drawing overlaps the wait for them.
-    let drawn = RwSignal::new(false);
+    // A playground has no such wait, and is drawn again after each commit.
+    let drawn = RwSignal::new(expect_context::<Playground>().is_open());
     once(move || *explorer.subject.read() != Subject::Pending, 0, move || drawn.set(true));
     move || if drawn.get() { untrack(|| panes(route, explorer)) } else { Opening().into_any() }
 }
@@ -87,13 +89,15 @@ fn panes(route: Route, explorer: Explorer) -> AnyView {
             </button>
         }
     };
-    let on_click = move |event: ev::MouseEvent| _ = closest(&event, "a").inspect(|_| pane.set(DATA_PANE));
+    let on_click =
+        move |event: ev::MouseEvent| _ = closest(&event, "a, .private-copy").inspect(|_| pane.set(DATA_PANE));
 
     view! {
         <div class=move || format!("workspace {}", pane.get()) on:click=on_click>
             {TopBar().into_any()}
             {Sidebar().into_any()}
             <main class="data">
+                {playground::bar()}
                 <div class="title-bar">
                     <h1>{move || title.get()}</h1>
                     <span class="comment">{comment}</span>

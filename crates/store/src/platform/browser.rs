@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use bytes::Bytes;
-use js_sys::{Function, Map, Promise, Uint8Array};
+use js_sys::{Function, Map, Promise, Reflect, Uint8Array};
 use lakeglass_core::{Result, location};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
@@ -31,6 +31,16 @@ thread_local! {
 /// Makes `folder:///path` mean the `Blob` that `files` has for that path.
 pub fn set_folder(files: Map) {
     FOLDER.set(files);
+}
+
+pub fn folder() -> Map {
+    FOLDER.with_borrow(Map::clone)
+}
+
+/// In place of a `Blob`, the folder may have the `url` of a file on the web.
+pub(crate) fn stands_for(url: &str) -> Option<String> {
+    let file = url.starts_with("folder:").then(|| folder().get(&location::display(url).into()))?;
+    Reflect::get(&file, &"url".into()).ok()?.as_string()
 }
 
 /// Promises of replies, by URL, that were asked for before this module had loaded. Each is used once.

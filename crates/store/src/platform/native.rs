@@ -98,3 +98,8 @@ pub(crate) async fn read_local(url: &str, mut file: File, range: Range<u64>) -> 
         .unwrap_or_else(|stopped| Err(std::io::Error::other(stopped)))
         .map_err(|error| refusals::broken(url, &error.to_string()))
 }
+
+/// A local file is never a stand-in for one on the web.
+pub(crate) fn stands_for(_url: &str) -> Option<String> {
+    None
+}

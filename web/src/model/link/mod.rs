@@ -46,6 +46,8 @@ pub enum Origin {
     Url(String),
     /// The name of a local folder. Its files are not in the link, so a reload has to ask for them.
     Folder(String),
+    /// The name of a playground in this browser.
+    Playground(String),
 }
 
 impl Link {
@@ -60,6 +62,7 @@ impl Link {
                 _ if value.is_empty() => {}
                 "lake" => link.origin = Some(Origin::Url(value)),
                 "folder" => link.origin = Some(Origin::Folder(value)),
+                "playground" => link.origin = Some(Origin::Playground(value)),
                 "data" => link.data = Some(value),
                 "table" => link.table = Some(value),
                 "at" => link.at = Some(value),
@@ -133,6 +136,7 @@ impl fmt::Display for Link {
         match &self.origin {
             Some(Origin::Url(url)) => add("lake", encode(url)),
             Some(Origin::Folder(name)) => add("folder", encode(name)),
+            Some(Origin::Playground(name)) => add("playground", encode(name)),
             None => {}
         }
         let since = self.since.as_ref().filter(|_| self.tab.compares());
