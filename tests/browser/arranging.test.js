@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { assertAccessible } from "./support/accessibility.js";
-import { makeLake } from "./support/lakes.js";
+import { FIXTURES, makeLake } from "./support/lakes.js";
 import { newTab, settles } from "./support/tab.js";
 
 const permissions = ["clipboard-read", "clipboard-write"];
@@ -56,6 +58,21 @@ test("a table sorts under its filters, whatever its names and values hold", asyn
   await tab.click("id", "columnheader");
   await tab.click("Sort descending");
   await settles(firsts(tab), ["4", "3", "2", "1"]);
+});
+
+test("a filter on any type keeps the same rows when they are sorted", async (t) => {
+  const tab = await newTab(t, { sql: true, viewport: { width: 7000, height: 900 } });
+  const states = JSON.parse(readFileSync(join(FIXTURES, "types_in_files", "expected.json")));
+  assert.ok(states.length > 0);
+  for (const { table, columns, rows } of new Map(states.map((state) => [state.table, state])).values()) {
+    for (const row of rows) {
+      const tests = row.map((value) => (value === null ? "null" : `eq:${encodeURIComponent(value)}`));
+      const filters = columns.map((column, at) => `filter=${column}:${tests[at]}`);
+      await tab.openFixture("types_in_files", `table=${table}&sort=${columns[0]}&${filters.join("&")}`);
+      const unsigned = (values) => JSON.stringify(values).replaceAll('"-0.0"', '"0.0"');
+      await settles(tab.sortedRows, rows.filter((other) => unsigned(other) === unsigned(row)).sort());
+    }
+  }
 });
 
 test("columns are resized and hidden, by mouse and by keyboard", async (t) => {

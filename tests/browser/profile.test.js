@@ -9,7 +9,14 @@ import { eventually, newTab, settles } from "./support/tab.js";
 /** Each line of the list, as its cells' texts. */
 const lines = (tab) => () =>
   tab.page.$$eval("[role=table][aria-busy=false] .line[role=row]:not(.headings)", (rows) =>
-    rows.map((row) => [...row.children].map((cell) => cell.innerText.trim().replaceAll(/\s*\n\s*/g, " | "))),
+    rows.map((row) =>
+      [...row.children].map((cell) =>
+        [...cell.querySelectorAll("span, strong, small")]
+          .map((part) => part.textContent)
+          .filter(Boolean)
+          .join(" | "),
+      ),
+    ),
   );
 const pick = (tab, from, to) => async () => (await lines(tab)()).map((line) => line.slice(from, to));
 const bars = (tab, name) => () =>
@@ -19,7 +26,8 @@ const bars = (tab, name) => () =>
     .evaluateAll((all) => all.map((bar) => bar.title));
 const openTab = (tab, name) =>
   tab.page.getByRole("navigation", { name: "Views of the table" }).getByRole("link", { name }).click();
-const openColumn = (tab, name) => tab.page.getByRole("table").getByRole("button").getByText(name, { exact: true }).click();
+const openColumn = (tab, name) =>
+  tab.page.getByRole("table").getByRole("button").getByText(name, { exact: true }).click();
 
 const SCRIPT = `
   CREATE TABLE t AS SELECT range::INTEGER AS n, if(range % 4 = 0, NULL, '<b>' || range % 2) AS "<i>",
@@ -29,18 +37,24 @@ const SCRIPT = `
 test("the catalog's figures come without a data file, as bounds once rows are deleted", async (t) => {
   const tab = await newTab(t);
   const folder = makeLake(t, SCRIPT);
-  editCatalog(folder, "UPDATE ducklake_metadata SET value = 'gone/' WHERE key = 'data_path'; UPDATE ducklake_data_file SET path = 'gone.parquet'");
+  editCatalog(folder, "UPDATE ducklake_data_file SET path = 'gone.parquet'");
   await tab.openFolder(folder, "at=1&view=columns");
-  await settles(async () => (await pick(tab, 0, 4)()).slice(0, 2), [
-    ["n | INTEGER", "0", "0", "999"],
-    ["<i> | VARCHAR", "250 | 25%", "≥ <b>0 | bound", "≤ <b>1 | bound"],
-  ]);
+  await settles(
+    async () => (await pick(tab, 0, 4)()).slice(0, 2),
+    [
+      ["n | INTEGER", "0", "0", "999"],
+      ["<i> | VARCHAR", "250 | 25%", "≥ <b>0 | bound", "≤ <b>1 | bound"],
+    ],
+  );
   assert.match((await lines(tab)())[0][4], /^\d\.\d kB$/);
   await tab.click("Newer snapshot");
-  await settles(async () => (await pick(tab, 1, 4)()).slice(0, 2), [
-    ["0", "≥ 0 | bound", "≤ 999 | bound"],
-    ["150–250 | bounds", "≥ <b>0 | bound", "≤ <b>1 | bound"],
-  ]);
+  await settles(
+    async () => (await pick(tab, 1, 4)()).slice(0, 2),
+    [
+      ["0", "≥ 0 | bound", "≤ 999 | bound"],
+      ["150–250 | bounds", "≥ <b>0 | bound", "≤ <b>1 | bound"],
+    ],
+  );
   await openColumn(tab, "n");
   await settles(tab.alert, /gone\.parquet/);
 });
@@ -48,18 +62,31 @@ test("the catalog's figures come without a data file, as bounds once rows are de
 test("no figure contradicts the rows that DuckDB reads", async (t) => {
   const tab = await newTab(t);
   let exact = 0;
-  for (const lake of ["types_in_files", "promotions_in_files", "evolution_in_files", "inlining", "deletes", "compaction"]) {
+  for (const lake of [
+    "types_in_files",
+    "promotions_in_files",
+    "evolution_in_files",
+    "inlining",
+    "deletes",
+    "compaction",
+  ]) {
     const states = JSON.parse(readFileSync(join(FIXTURES, lake, "expected.json"))).filter((state) => state.rows);
     for (const { table, version, columns, rows } of [states[states.length >> 1], ...states.slice(-2)]) {
       await tab.openFixture(lake, `table=${table}&at=${version}&view=columns`);
       exact += await eventually(async () => {
         const figures = await lines(tab)();
-        assert.deepEqual(figures.map(([name]) => name.split(" | ")[0]), columns);
+        assert.deepEqual(
+          figures.map(([name]) => name.split(" | ")[0]),
+          columns,
+        );
         return figures.flatMap(([name, nulls, min, max], at) => {
           const values = rows.map((row) => row[at]).filter((value) => value !== null);
           const [fewest, most = fewest] = nulls.split(" | ")[0].replace("≤ ", "0–").replaceAll(",", "").split("–");
           const place = `${lake}, ${table} at ${version}, ${name}`;
-          assert.ok(fewest !== "" && fewest <= rows.length - values.length && rows.length - values.length <= most, place);
+          assert.ok(
+            fewest !== "" && fewest <= rows.length - values.length && rows.length - values.length <= most,
+            place,
+          );
           if (min === "No values") assert.deepEqual(values, [], place);
           const numbers = /INT|DECIMAL|FLOAT|DOUBLE/.test(name) ? values.map(Number).filter(Number.isFinite) : [];
           const [low, high] = [min, max].map((text) => Number.parseFloat(text.replace(/[≥≤]/, "")));

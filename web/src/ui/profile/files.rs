@@ -64,11 +64,11 @@ fn panel(view: Memo<Option<View>>, has_queried: RwSignal<bool>) -> AnyView {
         names().iter().map(|name| option(name, name, *name == chosen)).collect::<Vec<_>>()
     };
     let tools = view! {
-        <label class="choice" hidden=move || of_page(|page| page.skipped) == 0>
+        <label class="file-option" hidden=move || of_page(|page| page.skipped) == 0>
             <input type="checkbox" on:change=move |event| without_skipped.set(event_target_checked(&event)) />
             "Hide skipped"
         </label>
-        <label class="choice">
+        <label class="file-option">
             "Range of"
             <select on:change=move |event| route.edit(|link| link.column = Some(event_target_value(&event)))>{options}</select>
         </label>
