@@ -86,7 +86,7 @@ impl OpenLake {
         })
     }
 
-    /// `scans` are the last query's, if the listing goes by that. The first window lists the files afresh.
+    /// `scans` are the last query's, if the listing goes by that. Its first window then takes a fresh look at them.
     pub async fn files(
         &self,
         listing: FileListing,
@@ -96,7 +96,7 @@ impl OpenLake {
     ) -> Result<FilePage> {
         let (catalog, (table, predicate)) = (self.lake.catalog(), self.resolve(&listing.view).await?);
         let column = table.column(&listing.column)?;
-        let kept = self.listing.0.borrow().clone().filter(|(kept, _)| *kept == listing && offset > 0);
+        let kept = self.listing.0.borrow().clone().filter(|(kept, _)| *kept == listing && (offset > 0 || !listing.by_query));
         let files = match kept {
             Some((_, files)) => files,
             None => {
