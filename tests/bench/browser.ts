@@ -86,6 +86,28 @@ export async function visit(link: Link, lake: string, state: Record<string, stri
   }
 }
 
+/** Follows a link to `lake`, and does `work` once the page has stopped downloading. */
+export async function inOpenPage<T>(
+  link: Link,
+  lake: string,
+  state: Record<string, string>,
+  work: (page: Page) => Promise<T>,
+): Promise<T> {
+  const page = await newPage();
+  try {
+    startLog(link);
+    const sqlModule = page.waitForEvent("requestfinished", {
+      predicate: (request) => request.url().endsWith("sql.wasm.gz"),
+      timeout: PATIENCE_MS,
+    });
+    await Promise.all([page.goto(pageUrl(host.url, { lake: catalogUrl(lake), ...state })), sqlModule]);
+    await page.locator(".picture canvas").waitFor();
+    return await patiently(page, work(page));
+  } finally {
+    await page.close();
+  }
+}
+
 export type Query = (sql: string) => Promise<{ ms: number; rows: Row[] }>;
 
 /** Opens `lake` in the site's workers, which keep their caches from one query to the next. */

@@ -8,6 +8,7 @@ import { options } from "./options.ts";
 import { bulkWrites, importMemory, layout } from "./suites/bulk.ts";
 import { commits } from "./suites/commits.ts";
 import { duckdbCatalog } from "./suites/duckdb-catalog.ts";
+import { explorer } from "./suites/explorer.ts";
 import { firstRows } from "./suites/first-rows.ts";
 import { hosts } from "./suites/hosts.ts";
 import { recordedScenarios } from "./suites/scenarios.ts";
@@ -17,6 +18,7 @@ try {
   const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}`;
   console.log(`Chromium ${browser.version()} on ${machine}. Times are the median of ${options.runs}.`);
   await firstRows();
+  await explorer();
   await recordedScenarios();
   await duckdbCatalog();
   await tpch();

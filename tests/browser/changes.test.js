@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { test } from "node:test";
-import { editCatalog, makeLake, scratch } from "./support/lakes.js";
+import { editCatalog, makeLake, scratch, setting } from "./support/lakes.js";
 import { newTab, settles } from "./support/tab.js";
 
 const SAMPLE = "lake=sample/catalog.sqlite";
@@ -117,17 +118,37 @@ test("maintenance is no version of a row, and expired commits are not named", as
     CALL ducklake_flush_inlined_data('lake');
     CALL ducklake_rewrite_data_files('lake', delete_threshold => 0.01);
     DELETE FROM u WHERE id = 7;`;
-  await tab.openFolder(makeLake(t, script), "table=u&row=7");
+  const lake = await tab.openFolder(makeLake(t, script), "table=u&row=7");
   await settles(story(tab), ["removed v10", "changed v7 a b", "changed v4 0 1", "added v1"]);
-  await tab.openFolder(makeLake(t, script), "table=u&diff=7..9");
+  await tab.visit(`lake=${lake.url}/catalog.sqlite&table=u&diff=7..9`);
   await tab.shows("No rows differ");
-  await tab.openFolder(makeLake(t, script), "table=u&row=150");
+  await tab.visit(`lake=${lake.url}/catalog.sqlite&table=u&row=150`);
   await settles(story(tab), ["added v2"]);
 
   const expired = `${script} CALL ducklake_expire_snapshots('lake', versions => [1, 2, 3, 4]);`;
   await tab.openFolder(makeLake(t, expired), "table=u&row=7");
   await settles(story(tab), ["removed v10", "changed v7 a b", "added v5"]);
   assert.match((await versions(tab)())[2], /In this snapshot or an expired one/);
+  await tab.openFixture("expiry", "view=diff&at=9");
+  await settles(summary(tab), /have expired, so this includes what they changed/);
+});
+
+test("a row's history reads only its own files, and finds the row again after a restore", async (t) => {
+  const tab = await newTab(t);
+  const folder = makeLake(
+    t,
+    `CREATE TABLE t AS SELECT range AS id FROM range(100);
+     INSERT INTO t FROM range(100, 200);
+     INSERT INTO t FROM range(200, 300);
+     DELETE FROM t WHERE id < 50`,
+  );
+  const lake = await tab.openFolder(folder, "at=2&view=diff&row=150");
+  await settles(story(tab), ["added v2"]);
+  assert.equal(new Set(lake.requests.filter((path) => path.endsWith(".parquet"))).size, 1);
+
+  execFileSync(setting("LAKEGLASS_BIN"), ["restore", "catalog.sqlite", "t", "--at", "3"], { cwd: folder });
+  await tab.openFolder(folder, "row=7");
+  await settles(story(tab), ["added v5", "removed v4", "added v1"]);
 });
 
 test("the picture gives the catalog's counts, and dragging it moves through the history", async (t) => {

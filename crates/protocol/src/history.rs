@@ -19,6 +19,8 @@ pub struct Comparison {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct DiffSummary {
+    /// The version that it starts from.
+    pub from: i64,
     /// Rows changed, removed and added, which is the order that they come in.
     pub counts: Vec<u64>,
     /// The columns that changed, each with its number of rows.

@@ -97,7 +97,7 @@ function paintLane(context: Context, scene: Scene, lane: Lane, top: number, x: (
     // Square roots keep a small correction visible beside a large load.
     const share = rows === UNCOUNTED ? 0.5 : Math.sqrt(rows / most);
     const length = Math.max(Math.round(Math.abs(reach) * share), 3);
-    fill(context, colour, rows === UNCOUNTED ? 0.4 : 1);
+    fill(context, colour, rows === UNCOUNTED ? 0.3 : 0.8);
     context.fillRect(Math.round(left - breadth / 2), reach < 0 ? base - length : base + 1, breadth, length);
   };
   for (let pixel = 0; pixel < pixels; pixel++) {

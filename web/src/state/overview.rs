@@ -1,4 +1,4 @@
-//! What is fetched once the grid has its rows: the summary of a diff, and the data of the history's picture.
+//! What is fetched beside the grid's rows: the summary of a diff, and the data of the history's picture.
 
 use lakeglass_protocol::history::DiffSummary;
 use lakeglass_protocol::{Failure, Request};
@@ -13,10 +13,11 @@ use crate::model::subject::{Source, Subject};
 /// The summary of the diff in the grid. Its failures are the grid's too, which reports them.
 pub fn diff_summary(explorer: Explorer, feed: Feed) -> RwSignal<Option<DiffSummary>> {
     let (summary, job) = (RwSignal::new(None), Job::new());
+    let is_wanted = Memo::new(move |_| matches!(feed.phase.get(), Phase::Loading | Phase::Ready));
     Effect::new(move || {
         job.stop();
         summary.set(None);
-        if let (Subject::Rows(Source::Diff(comparison)), Phase::Ready) = (explorer.subject.get(), feed.phase.get()) {
+        if let (Subject::Rows(Source::Diff(comparison)), true) = (explorer.subject.get(), is_wanted.get()) {
             job.start(async move { summary.set(worker::call(Request::Diff { comparison }).await.ok()) });
         }
     });

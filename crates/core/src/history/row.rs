@@ -98,7 +98,7 @@ async fn read(lake: &Lake, snapshots: &[Snapshot], table: &Table, row_id: i64, s
         }
         None => {
             let rows = catalog.inlined_rows(&table, &table.columns, &|first, _| format!("{first} = {begin}")).await?;
-            let row = rows.into_iter().find(|row| row.row_id == row_id && row.lifetime == stay.lifetime);
+            let row = rows.into_iter().find(|row| row.row_id == row_id && row.lifetime.holds(snapshot.version));
             row.ok_or_else(|| Error::damaged("a row is not where it was"))?.values
         }
     };

@@ -18,6 +18,10 @@ pub(super) struct Stay {
 
 /// The stays that a kept snapshot sees, oldest first.
 pub(super) async fn find(lake: &Lake, snapshots: &[Snapshot], table: &Table, row_id: i64) -> Result<Vec<Stay>> {
+    let is_not_dropped = |snapshot: &Snapshot| {
+        snapshot.version <= table.version || lake.catalog().entry(table.id, snapshot.version).is_some()
+    };
+    let dropped = snapshots.get(snapshots.partition_point(is_not_dropped)).map(|snapshot| snapshot.version);
     let (catalog, table) = (lake.catalog(), &Table { version: i64::MAX, ..table.clone() });
     let only_adds = |version: i64| {
         kept(snapshots, version).is_some_and(|snapshot| {
@@ -34,8 +38,10 @@ pub(super) async fn find(lake: &Lake, snapshots: &[Snapshot], table: &Table, row
     let (mut unlikely, likely): (Vec<_>, Vec<_>) = catalog.files_ever(table).await?.into_iter().partition(is_unlikely);
 
     let inlined = catalog.inlined_rows(table, &[], &|_, _| "1 = 1".into()).await?.into_iter();
-    let mut stays: Vec<_> =
-        inlined.filter(|row| row.row_id == row_id).map(|row| Stay { lifetime: row.lifetime, place: None }).collect();
+    let mut stays: Vec<_> = inlined
+        .filter(|row| row.row_id == row_id)
+        .map(|row| Stay { lifetime: Lifetime { end: row.lifetime.end.or(dropped), ..row.lifetime }, place: None })
+        .collect();
     stays.extend(in_files(lake, table, likely, row_id).await?);
     tidy(&mut stays, snapshots);
 

@@ -5,6 +5,7 @@
 mod damage;
 mod duckdb_files;
 mod fixtures;
+mod history;
 mod hosts;
 mod pruning;
 mod writing;

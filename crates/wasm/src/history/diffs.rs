@@ -5,7 +5,7 @@ use std::rc::Rc;
 use futures::lock::Mutex;
 use lakeglass_core::catalog::Name;
 use lakeglass_core::diff::{Change, Diff, DiffRow};
-use lakeglass_core::{At, Column, Result, Type};
+use lakeglass_core::{At, Column, Error, Result, Type};
 use lakeglass_protocol::history::{Comparison, DiffSummary, mark};
 use lakeglass_protocol::{Page, Work};
 use lakeglass_store::Transport;
@@ -21,6 +21,7 @@ pub struct Diffs(Mutex<Option<(Comparison, Rc<OpenDiff>)>>);
 
 struct OpenDiff {
     diff: Diff,
+    from: i64,
     /// What the grid's columns show, after the kind of change: one of the diff's columns, and one side or either.
     shown: Vec<(usize, Option<usize>)>,
     transport: Transport,
@@ -28,9 +29,10 @@ struct OpenDiff {
 
 impl OpenLake {
     pub async fn diff_summary(&self, comparison: &Comparison) -> Result<DiffSummary> {
-        let diff = &self.diff(comparison).await?.diff;
+        let OpenDiff { diff, from, .. } = &*self.diff(comparison).await?;
         let changed = diff.columns.iter().filter(|column| column.changed_rows > 0);
         Ok(DiffSummary {
+            from: *from,
             counts: Change::ALL.map(|change| diff.count(change)).into(),
             columns: changed.map(|column| (column.name().into(), column.changed_rows)).collect(),
             schema_changes: diff.schema_changes.clone(),
@@ -42,8 +44,10 @@ impl OpenLake {
         let open = self.diff(comparison).await?;
         let rows = open.diff.rows(offset, limit.min(MAX_WINDOW_ROWS)).await?;
         let files = open.diff.files();
+        let mut columns = replies::columns(&open.columns());
+        columns[0].type_name.clear();
         Ok(Page {
-            columns: replies::columns(&open.columns()),
+            columns,
             offset,
             rows: rows.into_iter().map(|row| open.row(row)).collect(),
             known_rows: open.diff.total(),
@@ -63,10 +67,16 @@ impl OpenLake {
         let to = catalog.snapshot(At::Version(comparison.to)).await?;
         let from = match &comparison.from {
             Some(from) => catalog.snapshot(from.parse()?).await?,
+            None if to.position == 0 && to.version > 0 => {
+                let message =
+                    format!("What version {} changed is not known: every snapshot before it has expired", to.version);
+                return Err(Error::invalid(message).hint("Pick a later snapshot."));
+            }
             None => catalog.snapshots(to.position.saturating_sub(1), 1).await?.pop().unwrap_or_else(|| to.clone()),
         };
         let diff = Diff::new(&lake, &Name::parse(&comparison.table)?, [&from, &to], &comparison.keys, &breathe).await?;
-        let open = Rc::new(OpenDiff { shown: arrangement(&diff, &comparison.keys), diff, transport });
+        let open =
+            Rc::new(OpenDiff { shown: arrangement(&diff, &comparison.keys), diff, from: from.version, transport });
         Ok(last.insert((comparison.clone(), open)).1.clone())
     }
 }

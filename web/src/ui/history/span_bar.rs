@@ -17,6 +17,7 @@ const FEED: &str = "The change feed: every insert, update and delete, commit by 
     Rewriting files can show as updates. Diff gives the net change.";
 const REPLACED: &str = "The table was replaced, so rows match only where all their values do. \
     Pick key columns to see which changed.";
+const EXPIRED: &str = "The snapshots just before this one have expired, so this includes what they changed.";
 const UNFILTERED: &str = "Your filters do not apply here.";
 
 pub fn span_bar(tab: Tab) -> AnyView {
@@ -25,13 +26,26 @@ pub fn span_bar(tab: Tab) -> AnyView {
     let notes = move || {
         let link = route.link.read();
         let is_replaced = summary.read().as_ref().is_some_and(|summary| summary.is_replaced) && link.keys.is_empty();
-        let notes = [(tab == Tab::Changes, FEED), (is_replaced, REPLACED), (!link.filters.is_empty(), UNFILTERED)];
+        let versions = summary
+            .read()
+            .as_ref()
+            .map(|own| own.from)
+            .zip(explorer.moment.read().as_ref().map(|own| own.snapshot.version));
+        let has_gap = link.since.is_none() && versions.is_some_and(|(from, to)| from.saturating_add(1) < to);
+        let notes = [
+            (tab == Tab::Changes, FEED),
+            (is_replaced, REPLACED),
+            (has_gap, EXPIRED),
+            (!link.filters.is_empty(), UNFILTERED),
+        ];
         notes.into_iter().filter(|note| note.0).map(|note| view! { <p class="note">{note.1}</p> }).collect::<Vec<_>>()
     };
     let commit = move || {
         let moment = explorer.moment.read();
         let snapshot = &moment.as_ref().filter(|_| route.link.read().since.is_none())?.snapshot;
-        Some(view! { <p class="commit"><strong>{words::summary(snapshot).0}</strong>{words::byline(snapshot)}</p> })
+        Some(
+            view! { <p class="commit"><strong>{words::summary(snapshot).0}</strong><span>{words::byline(snapshot)}</span></p> },
+        )
     };
     view! {
         <div class="toolbar span-bar">{ends(route, explorer)} {(tab == Tab::Diff).then(|| keys(route, explorer))}</div>
