@@ -1,7 +1,7 @@
 //! The history of the row that the link names.
 
 use lakeglass_protocol::history::RowHistory;
-use lakeglass_protocol::{Failure, Request};
+use lakeglass_protocol::{Failure, FailureKind, Request};
 use leptos::prelude::*;
 
 use super::{Explorer, Feed, Route};
@@ -62,6 +62,12 @@ impl RowStory {
                     Err(failure) => self.history.set(Some(Err(failure))),
                 }
             });
+        } else if self.route.link.read_untracked().order().is_some() {
+            // The SQL module sorts, and its rows carry no ids.
+            let (message, hint) =
+                ("Sorted rows cannot be traced.".into(), "Remove the sort, and filter to the row.".into());
+            self.reset(true);
+            self.history.set(Some(Err(Failure { kind: FailureKind::Other, message, hint: Some(hint), span: None })));
         }
     }
 

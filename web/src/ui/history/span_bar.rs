@@ -14,7 +14,7 @@ use crate::ui::icons::{CHECK, CLOSE, icon};
 use crate::ui::notices::empty_state;
 
 const FEED: &str = "The change feed: every insert, update and delete, commit by commit, even if a later one undid it. \
-    Rewriting files can show as updates. Diff gives the net change.";
+    Rewriting a file can show here too. Diff gives the net change.";
 const REPLACED: &str = "The table was replaced, so rows match only where all their values do. \
     Pick key columns to see which changed.";
 const EXPIRED: &str = "The snapshots just before this one have expired, so this includes what they changed.";
