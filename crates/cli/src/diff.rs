@@ -1,17 +1,14 @@
 //! `lakeglass diff`.
 
 use clap::Args;
+use futures::TryStreamExt;
 use lakeglass_core::catalog::Name;
-use lakeglass_core::diff::{Change, Diff, DiffCell, DiffColumn, DiffRow};
-use lakeglass_core::value::build_batch;
+use lakeglass_core::diff::{Change, Diff, DiffCell, DiffColumn};
 use lakeglass_core::{At, Column, Type, Value};
 
 use crate::opening::LakeArguments;
 use crate::output::{Format, Output, printable};
 use crate::report::{Failure, counted};
-
-/// How many values are read at once.
-const WINDOW_CELLS: u64 = 1 << 20;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -44,37 +41,16 @@ pub async fn run(Arguments { lake, table, from, to, key, summary, format }: Argu
     eprintln!("From snapshot {} to {}: {}", from.version, to.version, counts.join(", "));
     diff.schema_changes.iter().for_each(|change| eprintln!("{}", printable(change)));
 
-    let for_people = format == Format::Table;
-    let own = |column: &DiffColumn| match for_people {
-        true => vec![Column::new(column.name(), Type::Varchar)],
-        false => {
-            let sides = ["old", "new"].into_iter().zip(&column.sides);
-            sides
-                .filter_map(|(side, own)| {
-                    own.as_ref().map(|own| Column::new(format!("{side}_{}", own.name), own.ty.clone()))
-                })
-                .collect()
-        }
+    let (columns, mut batches) = match format {
+        Format::Table => diff.laid_out(
+            |column| vec![Column::new(column.name(), Type::Varchar)],
+            |cell, column| vec![Value::Text(side_by_side(&cell, column))],
+        ),
+        _ => diff.records(),
     };
-    let head = [Column::new("change", Type::Varchar), Column::new("rowid", Type::BIGINT)];
-    let columns: Vec<Column> = head.into_iter().chain(diff.columns.iter().flat_map(own)).collect();
-    let row = |DiffRow { change, row_id, cells }: DiffRow| {
-        let cells = cells.into_iter().zip(&diff.columns).flat_map(|(cell, column)| match for_people {
-            true => vec![Value::Text(side_by_side(&cell, column))],
-            false => [cell.old, cell.new]
-                .into_iter()
-                .zip(&column.sides)
-                .filter_map(|(value, own)| own.as_ref().map(|_| value.unwrap_or(Value::Null)))
-                .collect(),
-        });
-        [Value::Text(change.name().into()), Value::integer(row_id)].into_iter().chain(cells).collect()
-    };
-    let (mut output, window) = (Output::start(format, &columns)?, WINDOW_CELLS.div_ceil(columns.len() as u64));
-    for offset in (0..diff.total()).step_by(window as usize) {
-        output.write(&build_batch(
-            &columns,
-            &diff.rows(offset, window).await?.into_iter().map(row).collect::<Vec<_>>(),
-        )?)?;
+    let mut output = Output::start(format, &columns)?;
+    while let Some(batch) = batches.try_next().await? {
+        output.write(&batch)?;
     }
     output.finish()
 }

@@ -8,6 +8,7 @@ pub mod catalog;
 pub mod check;
 pub mod diff;
 mod error;
+pub mod export;
 pub mod history;
 mod lake;
 pub mod location;

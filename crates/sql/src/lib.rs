@@ -16,7 +16,7 @@ mod typed;
 pub use changes::{import, sorter};
 pub use error::SqlError;
 pub use session::{Access, Attacher, Options, Pause, Rows, Session};
-pub use sources::{CsvStyle, Export, Files, Layout};
+pub use sources::{Export, Files, Layout};
 pub use syntax::statement::Attachment;
 pub use syntax::types::named as parse_type;
 pub use syntax::{Statement, is_complete, parse};

@@ -6,11 +6,11 @@ use std::path::Path;
 
 use flate2::write::GzEncoder;
 use futures::TryStreamExt;
+use lakeglass_core::export::{Csv, Encoder, Json, Parquet};
 use lakeglass_core::{Error, location};
 use lakeglass_sql::{Export, Layout, Rows};
 
-use super::csv::Csv;
-use super::{Output, Style};
+use super::{Output, buffered};
 use crate::files::with_home;
 use crate::report::Failure;
 
@@ -50,17 +50,17 @@ fn is_part_of_a_lake(path: &Path) -> std::io::Result<bool> {
 }
 
 async fn fill(file: &mut (dyn Write + Send), export: Export, mut rows: Rows) -> Result<u64, Failure> {
-    let style = match export.layout {
-        Layout::Csv(style) => Style::Csv(Csv { style, also_quoted: &['#'], disarms_formulas: false }),
-        Layout::Json { is_array } => Style::Json { is_array },
-        Layout::Parquet { compression } => Style::Parquet(compression),
+    let encoder: Box<dyn Encoder> = match export.layout {
+        Layout::Csv(style) => Box::new(Csv::new(&rows.columns, style)),
+        Layout::Json { is_array } => Box::new(Json::new(&rows.columns, is_array)),
+        Layout::Parquet { compression } => Box::new(Parquet::new(&rows.columns, &compression)?),
     };
     let mut gzip = None;
     let out: &mut (dyn Write + Send) = match export.is_gzipped {
         true => gzip.insert(GzEncoder::new(file, flate2::Compression::default())),
         false => file,
     };
-    let (mut output, mut count) = (Output::new(Box::new(out), style, &rows.columns)?, 0);
+    let (mut output, mut count) = (Output::Encoded(buffered(Box::new(out)), encoder), 0);
     while let Some(batch) = rows.batches.try_next().await.map_err(|failure| failure.error)? {
         output.write(&batch)?;
         count += batch.num_rows() as u64;

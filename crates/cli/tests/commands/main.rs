@@ -87,6 +87,7 @@ fn csv_gives_a_spreadsheet_no_formula() {
     let query = "SELECT '=1+1' AS \"@a\", '-5' AS b, -5 AS c, '-' AS d, 'x;=2' AS e";
     assert_eq!(sql(TRIPS, query, "csv").unwrap(), "'@a,b,c,d,e\n'=1+1,-5,-5,-,\"x;=2\"\n");
     assert_eq!(sql(TRIPS, query, "raw-csv").unwrap(), "@a,b,c,d,e\n=1+1,-5,-5,-,\"x;=2\"\n");
+    assert_eq!(sql(TRIPS, "SELECT '-inf' AS a, '-inf'::DOUBLE AS b", "csv").unwrap(), "a,b\n'-inf,-inf\n");
 }
 
 #[test]

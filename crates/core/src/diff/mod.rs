@@ -5,6 +5,7 @@
 
 mod columns;
 mod pairing;
+mod records;
 
 use std::sync::Arc;
 

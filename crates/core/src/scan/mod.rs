@@ -15,7 +15,7 @@ mod puffin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use arrow_array::RecordBatch;
+use arrow_array::{BooleanArray, RecordBatch};
 use arrow_schema::SchemaRef;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
@@ -109,6 +109,18 @@ impl Scan {
     /// The same rows, decoded as they are polled.
     pub fn batches(self: &Arc<Self>) -> BoxStream<'static, Result<RecordBatch>> {
         self.pieces().map_ok(stream::iter).try_flatten().boxed()
+    }
+
+    /// Only the rows that match the predicate, whose columns must be among those read.
+    pub fn matching_batches(self: &Arc<Self>) -> BoxStream<'static, Result<RecordBatch>> {
+        let scan = self.clone();
+        self.batches().map(move |batch| scan.matching(&batch?)).boxed()
+    }
+
+    fn matching(&self, batch: &RecordBatch) -> Result<RecordBatch> {
+        let request = &self.plan.request;
+        let matches = request.predicate.evaluate(&request.columns, batch.columns(), batch.num_rows());
+        Ok(arrow_select::filter::filter_record_batch(batch, &BooleanArray::new(matches, None))?)
     }
 
     /// How many rows [`Self::batches`] gives.

@@ -5,7 +5,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use arrow_array::{BooleanArray, RecordBatch};
+use arrow_array::RecordBatch;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use roaring::RoaringBitmap;
@@ -47,8 +47,7 @@ impl Pager {
     /// The scan's columns must include those that its predicate tests.
     pub fn new(scan: Arc<Scan>) -> Result<Self> {
         let (plan, request) = (&scan.plan, &scan.plan.request);
-        let matches = request.predicate.evaluate(&request.columns, plan.inlined.columns(), plan.inlined.num_rows());
-        let inlined = arrow_select::filter::filter_record_batch(&plan.inlined, &BooleanArray::new(matches, None))?;
+        let inlined = scan.matching(&plan.inlined)?;
         let width =
             if plan.files.len() <= FEW_FILES { request.columns.len() } else { request.predicate.columns().len() };
         let searcher = scan.clone();

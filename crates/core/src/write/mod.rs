@@ -23,7 +23,7 @@ mod transaction;
 
 pub use adding::Adding;
 pub use creation::new_catalog;
-pub use files::{ParquetExport, Sorter, Sorting};
+pub use files::{Parquet, Sorter, Sorting};
 pub use host::{FileInfo, Host};
 pub use maintenance::{Age, Compacted, Expiring, Merging};
 pub use rows::RowChanges;

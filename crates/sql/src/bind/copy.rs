@@ -1,13 +1,14 @@
 //! COPY, to a file and from one.
 
 use lakeglass_core::catalog::Table;
+use lakeglass_core::export::CsvStyle;
 use lakeglass_core::{Column, Error, distinct_names};
 use lakeglass_import::{Format, Options, Reader};
 
 use super::files::{reading, refuse, set, texts, truth};
 use super::{Binder, BoundQuery};
 use crate::error::{Result, invalid};
-use crate::sources::{CsvStyle, Export, FileRequest, Layout};
+use crate::sources::{Export, FileRequest, Layout};
 use crate::syntax::ast;
 use crate::syntax::statement::{CopiedFile, Matching};
 use crate::typed::Typed;

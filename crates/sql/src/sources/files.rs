@@ -5,6 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use datafusion::common::stats::Precision;
 use datafusion::logical_expr::Expr;
+use lakeglass_core::export::CsvStyle;
 use lakeglass_core::scan::LooseFile;
 use lakeglass_core::{Column, Result};
 use lakeglass_import::{Progress, Reader};
@@ -33,30 +34,6 @@ pub enum Layout {
     Csv(CsvStyle),
     Json { is_array: bool },
     Parquet { compression: String },
-}
-
-pub struct CsvStyle {
-    pub has_header: bool,
-    pub delimiter: char,
-    pub quote: char,
-    /// If not the quote.
-    pub escape: Option<char>,
-    pub null: String,
-    /// By column.
-    pub always_quoted: Vec<bool>,
-}
-
-impl Default for CsvStyle {
-    fn default() -> Self {
-        Self {
-            has_header: true,
-            delimiter: ',',
-            quote: '"',
-            escape: None,
-            null: String::new(),
-            always_quoted: Vec::new(),
-        }
-    }
 }
 
 /// Files, and how to read them.

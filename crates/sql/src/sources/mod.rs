@@ -27,7 +27,7 @@ use datafusion::physical_plan::{
 };
 use decode::decode;
 pub(crate) use files::FileRequest;
-pub use files::{CsvStyle, Export, Files, Layout};
+pub use files::{Export, Files, Layout};
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use lakeglass_core::{Column, Result};

@@ -6,13 +6,14 @@ use parquet::basic::Compression;
 use super::encode::{Encoded, Paging, encode};
 use super::parquet_writer::ParquetWriter;
 use super::stored::needs_text;
+use crate::export::Encoder;
 use crate::write::options::codec;
 use crate::{Column, Error, Result, Type, distinct_names};
 
 const GROUP_ROWS: usize = 122_880;
 const GROUP_BYTES: usize = 128 << 20;
 
-pub struct ParquetExport {
+pub struct Parquet {
     columns: Vec<Column>,
     paging: Paging,
     writer: ParquetWriter,
@@ -22,7 +23,7 @@ pub struct ParquetExport {
     bytes: usize,
 }
 
-impl ParquetExport {
+impl Parquet {
     pub fn new(columns: &[Column], compression: &str) -> Result<Self> {
         let compression = codec(compression, Compression::ZSTD(Default::default())).ok_or_else(|| {
             Error::invalid(format!("{compression} is not a codec"))
@@ -40,8 +41,22 @@ impl ParquetExport {
         Ok(Self { columns, paging, writer: ParquetWriter::new(&empty)?, batches: Vec::new(), rows: 0, bytes: 0 })
     }
 
-    /// Gives the next bytes of the file, if there are any yet.
-    pub fn push(&mut self, batch: &RecordBatch) -> Result<Vec<u8>> {
+    fn flush(&mut self) -> Result<Vec<u8>> {
+        let (batches, rows) = (std::mem::take(&mut self.batches), std::mem::take(&mut self.rows));
+        self.bytes = 0;
+        if rows == 0 {
+            return Ok(Vec::new());
+        }
+        let column = |(at, column): (usize, &Column)| {
+            let arrays: Vec<ArrayRef> = batches.iter().map(|batch| batch.column(at).clone()).collect();
+            encode(column, &arrays, self.paging)
+        };
+        self.writer.push(self.columns.iter().enumerate().map(column).collect::<Result<Vec<Encoded>>>()?)
+    }
+}
+
+impl Encoder for Parquet {
+    fn push(&mut self, batch: &RecordBatch) -> Result<Vec<u8>> {
         if let Some((column, _)) =
             self.columns.iter().zip(batch.columns()).find(|(column, array)| needs_text(column, array))
         {
@@ -57,21 +72,7 @@ impl ParquetExport {
         if self.rows < GROUP_ROWS && self.bytes < GROUP_BYTES { Ok(Vec::new()) } else { self.flush() }
     }
 
-    /// Gives the last bytes.
-    pub fn finish(mut self) -> Result<Vec<u8>> {
+    fn finish(mut self: Box<Self>) -> Result<Vec<u8>> {
         Ok([self.flush()?, self.writer.finish()?.0].concat())
-    }
-
-    fn flush(&mut self) -> Result<Vec<u8>> {
-        let (batches, rows) = (std::mem::take(&mut self.batches), std::mem::take(&mut self.rows));
-        self.bytes = 0;
-        if rows == 0 {
-            return Ok(Vec::new());
-        }
-        let column = |(at, column): (usize, &Column)| {
-            let arrays: Vec<ArrayRef> = batches.iter().map(|batch| batch.column(at).clone()).collect();
-            encode(column, &arrays, self.paging)
-        };
-        self.writer.push(self.columns.iter().enumerate().map(column).collect::<Result<Vec<Encoded>>>()?)
     }
 }
