@@ -2,10 +2,13 @@
 
 import init, { start } from "lakeglass:page-module";
 import { Client, type Request, type SqlState } from "../../crates/wasm/js/client.ts";
+import type { Figure } from "./chart.ts";
 import type { Editor } from "./editor.ts";
 import { type LocalFolder, readFolder } from "./folder.ts";
 import type { Activity, Lanes } from "./lanes/index.ts";
+import { forgetQueries, pastQueries, rememberQuery } from "./past-queries.ts";
 import type { Keeping, Playgrounds } from "./playground/index.ts";
+import { save } from "./save.ts";
 import { restoreTheme, toggleTheme } from "./theme.ts";
 
 const assets = new URL(".", import.meta.url);
@@ -93,6 +96,14 @@ const host = {
     input.value = "";
     return files;
   },
+  async createFigure(parent: Element): Promise<Figure> {
+    const { Figure }: typeof import("./chart.ts") = await import(new URL("chart.js", assets).href);
+    return new Figure(parent);
+  },
+  save,
+  pastQueries,
+  rememberQuery,
+  forgetQueries,
   readFolder,
   toggleTheme,
   copy(text: string): void {

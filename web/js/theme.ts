@@ -1,14 +1,9 @@
 // The page follows the system's theme, unless the user has chosen the other one.
 
+import { withStorage } from "./storage.ts";
+
 const KEY = "lakeglass-theme";
 const root = document.documentElement;
-
-/** Where storage is blocked, a choice lasts until the tab closes. */
-function withStorage(use: (storage: Storage) => void): void {
-  try {
-    use(localStorage);
-  } catch {}
-}
 
 export function restoreTheme(): void {
   withStorage((storage) => {

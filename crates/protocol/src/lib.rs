@@ -3,11 +3,13 @@
 //! They are plain data: a page that uses them links neither Arrow nor SQLite. Every value in a
 //! table crosses as its exact text, so that nothing is rounded to a JavaScript number.
 
+mod download;
 pub mod history;
 pub mod playground;
 pub mod profile;
 pub mod spreadsheet;
 
+pub use download::{Contents, FileFormat};
 use serde::{Deserialize, Serialize};
 
 /// One call to the worker. Each variant names the type of its reply; a failure is a [`Failure`].
@@ -51,6 +53,8 @@ pub enum Request {
     Files { listing: profile::FileListing, offset: u64, limit: u64 },
     /// Rows of a view: [`Page`]. Progress reports the rows found so far.
     Rows { view: View, offset: u64, limit: u64 },
+    /// Rows as a file: a `Blob`. Progress is a [`Page`] that counts the rows written so far.
+    Download { contents: Contents, format: FileFormat },
     /// Starts a query in place of the last one, and gives its first `limit` rows: [`Page`].
     /// Progress reports the rows found so far. Of several statements, the last one's rows are given.
     Sql { text: String, at: i64, limit: u64 },

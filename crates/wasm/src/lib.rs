@@ -6,6 +6,7 @@
 #![cfg(target_arch = "wasm32")]
 
 mod browse;
+mod download;
 mod history;
 mod opening;
 mod pace;
@@ -111,6 +112,7 @@ impl State {
             }
             Request::Count { view } => reply(open()?.count(&view, report).await),
             Request::Rows { view, offset, limit } => reply(open()?.rows(&view, offset, limit, report).await),
+            Request::Download { contents, format } => Ok(open()?.download(contents, format, report).await?.into()),
             #[cfg(feature = "sql")]
             Request::Sql { text, at, limit } => checked(&open()?.sql(&text, at, limit, report).await?),
             #[cfg(feature = "sql")]

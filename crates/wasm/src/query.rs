@@ -7,12 +7,13 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 use futures::channel::oneshot;
 use futures::lock::Mutex;
-use futures::{FutureExt, StreamExt};
+use futures::{FutureExt, StreamExt, TryStreamExt, stream};
 use lakeglass_core::{At, Column, Error, Lake};
 use lakeglass_protocol::{Failure, FailureKind, Page, Span};
 use lakeglass_sql::{Options, Rows, Session, SqlError, Statement};
 use lakeglass_store::Transport;
 
+use crate::download::Batches;
 use crate::opening::OpenLake;
 use crate::pace::{breathe, reporting};
 use crate::replies::{self, MAX_WINDOW_ROWS, failure};
@@ -80,17 +81,30 @@ pub fn options() -> Options {
 impl OpenLake {
     pub async fn sql(&self, text: &str, at: i64, limit: u64, report: &dyn Fn(&Page)) -> Result<Page, Failure> {
         self.query.0.take();
-        let query = if would_write(text) {
-            self.query.written(text, at)?
-        } else {
-            let (lake, transport) = self.metered();
-            let session = Session::new(lake.clone(), At::Version(at), options());
-            Query::start(session, lake, transport, text, |_, _| ()).await?
-        };
+        let query = if would_write(text) { self.query.written(text, at)? } else { self.read(text, at).await? };
         // Until its first rows are in, a query belongs to this call alone, and cancelling the call ends it.
         let page = query.window(0, limit, report).await?;
         self.query.0.replace(Some(query));
         Ok(page)
+    }
+
+    async fn read(&self, text: &str, at: i64) -> Started {
+        let (lake, transport) = self.metered();
+        let session = Session::new(lake.clone(), At::Version(at), options());
+        Query::start(session, lake, transport, text, |_, _| ()).await
+    }
+
+    /// Every row of a query, which runs anew and keeps none of them. A script that wrote is not run twice.
+    pub async fn whole_result(&self, text: &str, at: i64) -> Result<(Vec<Column>, Batches<'static>), Failure> {
+        if would_write(text) {
+            let query = self.query.written(text, at)?;
+            query.window(u64::MAX, 0, &|_| ()).await?;
+            let batches: Vec<_> = query.batches.borrow().iter().map(|(_, batch)| Ok(batch.clone())).collect();
+            return Ok((query.columns.borrow().clone(), stream::iter(batches).boxed_local()));
+        }
+        let query = self.read(text, at).await?;
+        let batches = stream::iter(query.rest.lock().await.take()).flat_map(|rows| rows.batches);
+        Ok((query.columns.take(), batches.map_err(|failure| failure.error).boxed_local()))
     }
 
     pub fn last_scans(&self) -> Result<Vec<Arc<lakeglass_core::scan::Scan>>, Failure> {

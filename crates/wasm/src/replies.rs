@@ -25,7 +25,7 @@ pub fn cancelled() -> Failure {
 
 #[cfg(not(feature = "sql"))]
 pub fn needs_sql() -> Failure {
-    Failure { kind: FailureKind::NeedsSqlModule, ..failure(Error::unsupported("The reader runs no SQL.")) }
+    Failure { kind: FailureKind::NeedsSqlModule, ..failure(Error::unsupported("Only the SQL module does this.")) }
 }
 
 pub fn columns(columns: &[Column]) -> Vec<protocol::Column> {

@@ -98,6 +98,7 @@ impl<'a> Site<'a> {
         self.add_script("editor.js", &mut self.esbuild("web/js/editor.ts --format=esm"))?;
         self.add_script("lanes.js", &mut self.esbuild("web/js/lanes/index.ts --format=esm"))?;
         self.add_script("playground.js", &mut self.esbuild("web/js/playground/index.ts --format=esm"))?;
+        self.add_script("chart.js", &mut self.esbuild("web/js/chart.ts --format=esm"))?;
         self.add_module(page)
     }
 

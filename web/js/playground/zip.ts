@@ -2,6 +2,7 @@
 
 import { downloadZip } from "client-zip";
 import type { Folder, RemoteFile } from "../../../crates/wasm/js/messages.ts";
+import { save } from "../save.ts";
 import { CATALOG } from "./storage.ts";
 
 const README = `This folder is a DuckLake. Start DuckDB in it, and run:
@@ -26,9 +27,7 @@ export async function download(name: string, files: Folder, signal: AbortSignal)
   }
   const zip = await downloadZip(entries()).blob();
   if (failure) throw failure;
-  const href = URL.createObjectURL(zip);
-  Object.assign(document.createElement("a"), { href, download: `${name}.zip` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  save(zip, `${name}.zip`);
 }
 
 async function fetchWhole({ url, size }: RemoteFile, signal: AbortSignal): Promise<Blob> {

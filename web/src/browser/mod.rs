@@ -1,5 +1,6 @@
 //! The browser and the JavaScript glue, behind Rust types.
 
+pub mod chart;
 pub mod editor;
 pub mod job;
 pub mod lanes;
@@ -45,12 +46,30 @@ extern "C" {
     pub fn drags_files(this: &Host, event: &Event) -> bool;
     #[wasm_bindgen(method, js_name = takeFiles)]
     pub fn take_files(this: &Host, event: &Event) -> JsValue;
+    #[wasm_bindgen(method, js_name = createFigure)]
+    fn create_figure(this: &Host, parent: &Element) -> Promise;
+    #[wasm_bindgen(method)]
+    pub fn save(this: &Host, file: &JsValue, name: &str);
+    #[wasm_bindgen(method, js_name = pastQueries)]
+    pub fn past_queries(this: &Host, lake: &str) -> Vec<PastQuery>;
+    #[wasm_bindgen(method, js_name = rememberQuery)]
+    pub fn remember_query(this: &Host, lake: &str, text: &str);
+    #[wasm_bindgen(method, js_name = forgetQueries)]
+    pub fn forget_queries(this: &Host, lake: &str);
     #[wasm_bindgen(method, js_name = readFolder)]
     fn read_folder(this: &Host, event: &Event) -> Promise;
     #[wasm_bindgen(method, js_name = toggleTheme)]
     pub fn toggle_theme(this: &Host);
     #[wasm_bindgen(method)]
     pub fn copy(this: &Host, text: &str);
+
+    /// The `PastQuery` of `js/past-queries.ts`.
+    pub type PastQuery;
+
+    #[wasm_bindgen(method, getter)]
+    pub fn text(this: &PastQuery) -> String;
+    #[wasm_bindgen(method, getter)]
+    pub fn when(this: &PastQuery) -> String;
 
     /// The `LocalFolder` of `js/folder.ts`.
     #[derive(Clone)]

@@ -35,10 +35,15 @@ pub async fn call_for_script(request: Request) -> Result<JsValue, Failure> {
 }
 
 pub async fn stream(request: Request, on_progress: Box<dyn Fn(Page)>) -> Result<Page, Failure> {
+    undecoded(request, on_progress).await.and_then(decode)
+}
+
+/// For a reply that goes on to JavaScript as it is.
+pub async fn undecoded(request: Request, on_progress: Box<dyn Fn(Page)>) -> Result<JsValue, Failure> {
     let listener = Closure::<dyn Fn(JsValue)>::new(move |progress| decode(progress).into_iter().for_each(&on_progress));
     let attempt = async || {
         let (promise, _guard) = send(&request, listener.as_ref())?;
-        reply(promise).await
+        JsFuture::from(promise).await.map_err(failure)
     };
     match attempt().await {
         // Not by us: this call was waiting in a worker that had to be ended to cancel an earlier one.

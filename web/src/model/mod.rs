@@ -1,5 +1,6 @@
 //! The page's logic that needs no browser.
 
+pub mod chart;
 pub mod clipboard;
 pub mod columns;
 pub mod link;

@@ -204,7 +204,7 @@ impl Feed {
         });
     }
 
-    fn request(self, window: &Range<u64>) -> Request {
+    pub fn request(self, window: &Range<u64>) -> Request {
         match &self.notes.read_value().source {
             Some(Source::Table(view)) => rows_request(view, window),
             Some(Source::Diff(comparison)) => diff_request(comparison, window),
@@ -257,7 +257,7 @@ impl Feed {
         }
     }
 
-    fn take(self, page: Page) {
+    pub fn take(self, page: Page) {
         if self.stale.get_untracked() {
             self.stale.set(false);
             self.sheet.set(Sheet::default());

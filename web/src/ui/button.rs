@@ -1,4 +1,5 @@
 //! Buttons. With the class `icon-only`, the label is left to the tooltip and to screen readers.
+//! With `tool`, that happens only on a narrow screen.
 
 use leptos::prelude::*;
 
@@ -10,7 +11,7 @@ pub fn button(class: &'static str, symbol: Option<Icon>, label: &'static str, ac
 
 /// One copy of the markup serves every button, which keeps the module small.
 fn boxed_button(class: &'static str, symbol: Option<Icon>, label: &'static str, action: Box<dyn Fn()>) -> AnyView {
-    let tooltip = class.contains("icon-only").then_some(label);
+    let tooltip = (class.contains("icon-only") || class.contains("tool")).then_some(label);
     view! {
         <button type="button" class=format!("button {class}") title=tooltip on:click=move |_| action()>
             {symbol.map(icon)}

@@ -7,8 +7,8 @@ use web_sys::{Element, Event, MouseEvent, SubmitEvent};
 
 use super::button::button;
 use super::dialog::Modal;
-use super::grid::go_to_row;
 use super::icons::{CLOSE, FILTER, icon};
+use super::result_tools::result_tools;
 use crate::browser::closest;
 use crate::model::link::Link;
 use crate::model::words::{self, OPERATORS, operators_for, takes_value, wording};
@@ -48,7 +48,7 @@ pub fn below(anchor: &Element) -> String {
 
 #[component]
 pub fn FilterBar() -> impl IntoView {
-    filter_bar(go_to_row())
+    filter_bar(result_tools())
 }
 
 /// `tools` stand to the right of the chips.

@@ -1,7 +1,9 @@
 //! The views. Shared state reaches them as context.
 
 mod button;
+mod chart;
 mod dialog;
+mod export;
 mod filters;
 mod grid;
 mod history;
@@ -9,6 +11,8 @@ mod icons;
 mod notices;
 mod playground;
 mod profile;
+mod recent;
+mod result_tools;
 mod results;
 mod sidebar;
 mod sql;

@@ -4,6 +4,7 @@ use lakeglass_protocol::{Failure, FailureKind};
 use leptos::prelude::*;
 
 use super::button::button;
+use super::chart::ChartView;
 use super::grid::Grid;
 use super::history::no_differences;
 use super::icons::{CHECK, FILTER, HISTORY, STOP, TABLE};
@@ -25,13 +26,18 @@ pub fn Results() -> impl IntoView {
         _ => feed.failure.get().filter(|_| explorer.is_listed()),
     });
     let has_no_rows = Memo::new(move |_| feed.sheet.with(|sheet| sheet.complete && sheet.known_rows == 0));
+    let route = expect_context::<Route>();
+    let is_charted = Memo::new(move |_| {
+        let link = route.link.read();
+        link.chart.is_some() && (link.sql.is_some() || !link.tab.compares()) && !has_no_rows.get()
+    });
     let class = move || if feed.stale.get() && has_grid.get() { "results stale" } else { "results" };
 
     view! {
         <div class=class>
             <div class="progress" role="progressbar" aria-label="Loading rows" hidden=move || !feed.is_busy()></div>
             {move || failure.get().map(|failure| failure_with_exits(explorer, failure))}
-            {move || has_grid.get().then(|| Grid().into_any())}
+            {move || has_grid.get().then(|| if is_charted.get() { ChartView().into_any() } else { Grid().into_any() })}
             {move || match (has_grid.get(), has_no_rows.get()) {
                 _ if failure.read().is_some() => nothing(),
                 (true, true) => no_rows(explorer),
@@ -96,10 +102,7 @@ fn no_grid(explorer: Explorer, feed: Feed) -> AnyView {
             exit(),
         ),
         (Subject::NoQuery, _) => suggestions(),
-        (_, Phase::Cancelled) => {
-            let again = button("", None, "Start again", move || explorer.retry.notify());
-            empty_state(STOP, "Cancelled".into(), "It was stopped before it found any rows.", again)
-        }
+        (_, Phase::Cancelled) => cancelled(explorer, "It was stopped before it found any rows."),
         (_, Phase::Ready) => empty_state(CHECK, "Done".into(), "The statement has no rows to show.", nothing()),
         (Subject::Rows(Source::Query { .. }), _) => match expect_context::<RwSignal<SqlState>>().get() {
             SqlState::Building => waiting("The SQL module is still compiling", STILL_COMPILING.into()),
@@ -111,6 +114,10 @@ fn no_grid(explorer: Explorer, feed: Feed) -> AnyView {
         (Subject::Rows(Source::Diff(_)), _) => waiting("Comparing", "Only the files that differ are read.".into()),
         _ => waiting("Reading rows", String::new()),
     }
+}
+
+pub fn cancelled(explorer: Explorer, detail: &'static str) -> AnyView {
+    empty_state(STOP, "Cancelled".into(), detail, button("", None, "Start again", move || explorer.retry.notify()))
 }
 
 const STILL_COMPILING: &str = "The query runs when it is done. Tables, filters and history work in the meantime.";

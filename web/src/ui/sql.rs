@@ -5,9 +5,10 @@ use leptos::html::Div;
 use leptos::prelude::*;
 
 use super::button::button;
-use super::grid::go_to_row;
 use super::icons::{CODE, PLAY, STOP};
 use super::notices::{empty_state, failure_notice, nothing};
+use super::recent::recent_queries;
+use super::result_tools::result_tools;
 use crate::browser::editor::Editor;
 use crate::browser::job::Job;
 use crate::browser::worker::SqlState;
@@ -90,6 +91,14 @@ pub fn SqlPanel() -> impl IntoView {
         }
     });
 
+    // It is not run: it may be one that writes.
+    let recall = move |text: String| {
+        if let Some(Ok(editor)) = &*editor.read_untracked() {
+            editor.set_text(&text);
+            editor.focus();
+        }
+    };
+
     let on_a_mac = window().navigator().platform().is_ok_and(|name| name.starts_with("Mac"));
     let busy = Memo::new(move |_| feed.is_busy());
 
@@ -101,7 +110,8 @@ pub fn SqlPanel() -> impl IntoView {
             {button("primary", Some(PLAY), "Run", run)}
             <kbd>{if on_a_mac { "⌘ Enter" } else { "Ctrl Enter" }}</kbd>
             {move || busy.get().then(|| button("", Some(STOP), "Cancel", move || feed.cancel()))}
-            {go_to_row()}
+            {recent_queries(recall)}
+            {result_tools()}
         </div>
     }
 }

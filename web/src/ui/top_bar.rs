@@ -6,10 +6,11 @@ use super::button::button;
 use super::icons::{CHECK, LEFT, LINK, RIGHT, THEME, icon, logo};
 use crate::browser::job::Job;
 use crate::browser::{host, sleep};
+use crate::model::link::Origin;
 use crate::model::words;
-use crate::state::{Destination, Entry, Explorer};
+use crate::state::{Destination, Entry, Explorer, Route};
 
-const CONFIRMATION_MS: i32 = 1500;
+const CONFIRMATION_MS: i32 = 2500;
 
 #[component]
 pub fn TopBar() -> impl IntoView {
@@ -42,7 +43,7 @@ pub fn TopBar() -> impl IntoView {
             </div>
             <div class="tools">
                 <span class="latest">{latest}</span>
-                {copy_link()}
+                {copy_link(explorer)}
                 {theme_toggle()}
             </div>
         </header>
@@ -53,21 +54,32 @@ pub fn theme_toggle() -> AnyView {
     button("quiet icon-only", Some(THEME), "Switch between light and dark", || host().toggle_theme())
 }
 
-fn copy_link() -> AnyView {
-    let copied = RwSignal::new(false);
+/// The copy names its snapshot, so that it shows the same rows after the lake has moved on.
+fn copy_link(explorer: Explorer) -> AnyView {
+    let route = expect_context::<Route>();
+    let confirmation = RwSignal::new(None);
     let job = Job::new();
     let copy = move |_| {
-        host().copy(&location().href().unwrap_or_default());
-        copied.set(true);
+        let mut link = route.link.get_untracked();
+        let moment = explorer.moment.get_untracked().filter(|moment| moment.at == link.at);
+        let version = moment.map(|moment| moment.snapshot.version.to_string());
+        let place = version.as_ref().map(|at| format!(" to v{at}")).unwrap_or_default();
+        let is_local = !matches!(link.origin, Some(Origin::Url(_)));
+        let caveat = if is_local { ". Its lake is only on this computer." } else { "" };
+        confirmation.set(Some(format!("Copied a link{place}{caveat}")));
+        link.at = version.or(link.at);
+        let address = location().href().unwrap_or_default();
+        host().copy(&format!("{}{link}", address.split('#').next().unwrap_or_default()));
         job.start(async move {
             sleep(CONFIRMATION_MS).await;
-            copied.set(false);
+            confirmation.set(None);
         });
     };
     view! {
-        <button class="button quiet icon-only" title="Copy link" aria-label="Copy link" on:click=copy>
-            {move || icon(if copied.get() { CHECK } else { LINK })}
+        <button class="button quiet icon-only" title="Copy link to this snapshot" aria-label="Copy link" on:click=copy>
+            {move || icon(if confirmation.read().is_some() { CHECK } else { LINK })}
         </button>
+        <span class="copied" aria-live="polite">{move || confirmation.get().map(|text| view! { <span>{text}</span> })}</span>
     }
     .into_any()
 }

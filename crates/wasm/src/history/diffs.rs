@@ -19,8 +19,8 @@ use crate::replies::{self, MAX_WINDOW_ROWS};
 #[derive(Default)]
 pub struct Diffs(Mutex<Option<(Comparison, Rc<OpenDiff>)>>);
 
-struct OpenDiff {
-    diff: Diff,
+pub struct OpenDiff {
+    pub diff: Diff,
     from: i64,
     /// What the grid's columns show, after the kind of change: one of the diff's columns, and one side or either.
     shown: Vec<(usize, Option<usize>)>,
@@ -57,7 +57,7 @@ impl OpenLake {
         })
     }
 
-    async fn diff(&self, comparison: &Comparison) -> Result<Rc<OpenDiff>> {
+    pub async fn diff(&self, comparison: &Comparison) -> Result<Rc<OpenDiff>> {
         let mut last = self.history.diffs.0.lock().await;
         if let Some((_, open)) = last.as_ref().filter(|(kept, _)| kept == comparison) {
             return Ok(open.clone());

@@ -10,6 +10,7 @@ use std::fmt;
 
 use lakeglass_protocol::{Filter, Operator};
 
+use super::chart::{Chart, Shape};
 use super::words::{OPERATORS, takes_value, wording};
 use escape::{decode, encode, is_form_encoded};
 pub use order::Order;
@@ -37,6 +38,8 @@ pub struct Link {
     pub column: Option<String>,
     /// Kept to be reported: dropping one would show rows that the link meant to hide.
     pub malformed_filters: Vec<String>,
+    /// Present while the rows are shown as a chart.
+    pub chart: Option<Chart>,
     /// Present, even if empty, while the editor is shown.
     pub sql: Option<String>,
 }
@@ -77,6 +80,10 @@ impl Link {
                     Some(filter) => link.filters.push(filter),
                     None => link.malformed_filters.push(value),
                 },
+                "chart" => link.chart.get_or_insert_default().shape = Shape::parse(&value),
+                "x" => link.chart.get_or_insert_default().x = Some(value),
+                "y" => link.chart.get_or_insert_default().y.push(value),
+                "by" => link.chart.get_or_insert_default().by = Some(value),
                 _ => {}
             }
         }
@@ -125,7 +132,7 @@ impl Link {
     }
 
     pub fn to_tab(&self, tab: Tab) -> Self {
-        Self { tab, since: self.since.clone().filter(|_| tab.compares()), row: None, ..self.clone() }
+        Self { tab, since: self.since.clone().filter(|_| tab.compares()), row: None, chart: None, ..self.clone() }
     }
 }
 
@@ -154,6 +161,12 @@ impl fmt::Display for Link {
         self.hidden.iter().for_each(|name| add("hide", encode(name)));
         self.column.iter().for_each(|name| add("column", encode(name)));
         self.malformed_filters.iter().for_each(|text| add("filter", encode(text)));
+        if let Some(Chart { shape, x, y, by }) = &self.chart {
+            add("chart", shape.map_or("auto", Shape::in_link).into());
+            for (key, names) in [("x", x.as_slice()), ("y", y), ("by", by.as_slice())] {
+                names.iter().for_each(|name| add(key, encode(name)));
+            }
+        }
         self.sql.iter().for_each(|text| add("sql", encode(text)));
         write!(out, "#{}", fields.join("&"))
     }
@@ -162,8 +175,10 @@ impl fmt::Display for Link {
 /// Splits at `&`, except where someone left one unescaped in a value.
 fn fields(fragment: &str) -> Vec<(&str, String)> {
     // Not `key`, which is as likely to be part of a URL.
-    const KEYS: &[&str] =
-        &["lake", "folder", "data", "table", "at", "view", "row", "filter", "sort", "hide", "column", "diff", "sql"];
+    const KEYS: &[&str] = &[
+        "lake", "folder", "data", "table", "at", "view", "row", "filter", "sort", "hide", "column", "diff", "chart",
+        "sql",
+    ];
     let mut fields: Vec<(&str, String)> = Vec::new();
     for piece in fragment.trim_start_matches('#').split('&').filter(|piece| !piece.is_empty()) {
         let field =

@@ -43,6 +43,7 @@ fn awkward_text_survives_a_round_trip() {
             sort: Some(Order { column: format!("{text}:desc"), descending: false }),
             hidden: vec![text.into()],
             column: some.clone(),
+            chart: Some(Chart { shape: None, x: some.clone(), y: vec![text.into(); 2], by: some.clone() }),
             sql: some,
             ..Link::default()
         };

@@ -9,6 +9,7 @@ use crate::model::link::{Link, Tab};
 use crate::model::words::{self, grouped};
 use crate::state::{Destination, Entry, Explorer, Feed, Route, diff_summary};
 use crate::ui::button::button;
+use crate::ui::export::export_button;
 use crate::ui::field_text;
 use crate::ui::icons::{CHECK, CLOSE, icon};
 use crate::ui::notices::empty_state;
@@ -48,7 +49,11 @@ pub fn span_bar(tab: Tab) -> AnyView {
         )
     };
     view! {
-        <div class="toolbar span-bar">{ends(route, explorer)} {(tab == Tab::Diff).then(|| keys(route, explorer))}</div>
+        <div class="toolbar span-bar">
+            {ends(route, explorer)}
+            {(tab == Tab::Diff).then(|| keys(route, explorer))}
+            {export_button()}
+        </div>
         <section class="span-summary" aria-label="Summary" tabindex="0">
             {commit}
             {move || summary.get().map(|summary| totals(summary, feed))}
