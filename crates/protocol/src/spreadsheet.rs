@@ -3,5 +3,5 @@
 /// Whether text needs a `'` before it to stay text, in a file or on the clipboard.
 pub fn is_formula(text: &str) -> bool {
     let start = text.trim_start();
-    start.starts_with(['=', '+', '-', '@']) && start.len() > 1 && start.parse::<f64>().is_err()
+    start.starts_with(['=', '+', '-', '@']) && start.len() > 1 && !start.parse().is_ok_and(f64::is_finite)
 }

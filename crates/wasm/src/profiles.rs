@@ -96,7 +96,8 @@ impl OpenLake {
     ) -> Result<FilePage> {
         let (catalog, (table, predicate)) = (self.lake.catalog(), self.resolve(&listing.view).await?);
         let column = table.column(&listing.column)?;
-        let kept = self.listing.0.borrow().clone().filter(|(kept, _)| *kept == listing && (offset > 0 || !listing.by_query));
+        let kept =
+            self.listing.0.borrow().clone().filter(|(kept, _)| *kept == listing && (offset > 0 || !listing.by_query));
         let files = match kept {
             Some((_, files)) => files,
             None => {

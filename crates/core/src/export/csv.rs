@@ -1,6 +1,7 @@
 //! CSV. Text that would read as NULL is quoted, so by default NULL is nothing at all and empty text is `""`.
 
 use arrow_array::RecordBatch;
+use lakeglass_protocol::spreadsheet::is_formula;
 
 use super::Encoder;
 use crate::{Column, Result, Type, Value};
@@ -100,9 +101,4 @@ impl Encoder for Csv {
     fn finish(self: Box<Self>) -> Result<Vec<u8>> {
         Ok(self.header.into())
     }
-}
-
-fn is_formula(text: &str) -> bool {
-    let start = text.trim_start();
-    start.starts_with(['=', '+', '-', '@']) && start.len() > 1 && !start.parse().is_ok_and(f64::is_finite)
 }
