@@ -59,9 +59,11 @@ impl Chart {
 
         let mut y: Vec<usize> = self.y.iter().filter_map(named).filter(is_number).take(MAX_SERIES).collect();
         let (given_x, free) = (self.x.as_ref().and_then(named), || all().filter(|at| !y.contains(at)));
-        let leaves_a_number = |x: &usize| all().any(|at| at != *x && is_number(&at));
-        let x = given_x.or_else(|| free().filter(|at| is_label(at) || is_measure(at)).find(leaves_a_number));
-        let x = x.or_else(|| free().find(leaves_a_number))?;
+        let leaves = |x: &usize, wanted: &dyn Fn(&usize) -> bool| all().any(|at| at != *x && wanted(&at));
+        let x = given_x
+            .or_else(|| free().find(|at| (is_label(at) || is_measure(at)) && leaves(at, &is_measure)))
+            .or_else(|| free().find(|at| leaves(at, &is_measure)))
+            .or_else(|| free().find(|at| leaves(at, &is_number)))?;
         if y.is_empty() {
             let others = || all().filter(|at| *at != x);
             y.push(others().find(is_measure).or_else(|| others().find(is_number))?);
