@@ -98,5 +98,19 @@ test("Firefox", async (t) => {
     await settles(ids, ["row-17000"]);
   });
 
+  await t.test("a private copy is written to, and outlasts a reload", async () => {
+    const text = (selector) => () => page.$eval(selector, (element) => element.textContent.trim());
+    await page.goto(`${site.url}/#lake=${lakes.url}/trips/catalog.sqlite`);
+    await settles(ids, ["1", "2"]);
+    await click("button::-p-text(Make a private copy)");
+    await settles(text(".keeping"), "Saved in this browser");
+    await click("a::-p-text(SQL)");
+    await run("CREATE TABLE t AS FROM range(100)");
+    await settles(text(".news"), "Committed v5: 100 rows changed.");
+    await page.reload();
+    await run("SELECT count(*) FROM t");
+    await settles(ids, ["100"]);
+  });
+
   assert.deepEqual(errors, [], "uncaught errors in the page");
 });

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { assertAccessible } from "./support/accessibility.js";
-import { editCatalog, makeLake, python, scratch } from "./support/lakes.js";
+import { host } from "./support/host.js";
+import { duckdbTrips, editCatalog, makeLake, python, scratch } from "./support/lakes.js";
 import { eventually, newTab, settles } from "./support/tab.js";
 
 const keeping = (tab) => () => tab.page.locator(".keeping").innerText();
@@ -236,6 +237,30 @@ test("the playground", async (t) => {
     await settles(tab.rows, [["4950", "1225"]]);
   });
 
+  await t.test(
+    "a copy of a local folder needs the folder no more, and one of a DuckDB catalog is written to",
+    async (t) => {
+      const folder = scratch(t, "added_files");
+      await tab.visit();
+      const [chooser] = await Promise.all([page.waitForEvent("filechooser"), tab.click(/Choose a local folder/)]);
+      await chooser.setFiles(folder);
+      await settles(tab.status, /^\d+ rows/);
+      const rows = await tab.rows();
+      await tab.click("Make a private copy");
+      await settles(keeping(tab), SAVED);
+      for (const name of readdirSync(folder)) rmSync(join(folder, name), { recursive: true });
+      await page.reload();
+      await settles(tab.rows, rows);
+
+      const lake = await host(t, { "/": duckdbTrips(t) });
+      await tab.visit(`lake=${lake.url}/metadata.ducklake&sql=`);
+      await tab.click("Make a private copy");
+      await settles(keeping(tab), SAVED);
+      await commit(tab, "INSERT INTO trips VALUES (3, 'Pune', 4, 1)", 5);
+      await checkDownload(t, tab, { "SELECT city FROM trips ORDER BY trip_id": "[('Oslo',), ('Lima',), ('Pune',)]" });
+    },
+  );
+
   await t.test("a lake of an older format is not copied", async (t) => {
     const older = "UPDATE ducklake_metadata SET value = '0.3' WHERE key = 'version'";
     await tab.openFolder(editCatalog(scratch(t, "trips"), older));
@@ -263,7 +288,10 @@ test("the playground", async (t) => {
     await tab.click("Discard");
     await assertAccessible(page, "the confirmation");
     await tab.click("Discard it");
-    await settles(() => page.locator(".stored a").allInnerTexts(), ["copy-1", "kinds", "lake-1", "stops"]);
+    await settles(
+      () => page.locator(".stored a").allInnerTexts(),
+      ["copy-1", "copy-2", "copy-3", "kinds", "lake-1", "stops"],
+    );
     await assertAccessible(page, "the list of playgrounds");
   });
 
