@@ -73,7 +73,11 @@ test("Firefox", async (t) => {
   });
 
   await t.test("the timeline moves the grid", async () => {
-    await click(".version::-p-text(v5)");
+    // To reach an entry that is partly hidden, Puppeteer would scroll, and then click where it was.
+    await click(".version::-p-text(v6)");
+    await settles(() => page.url(), /at=6/);
+    await page.keyboard.press("ArrowLeft");
+    await settles(() => page.url(), /at=5/);
     await settles(status, "20,000 rows");
   });
 
