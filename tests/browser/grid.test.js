@@ -122,6 +122,6 @@ test("the place in a table is kept from one snapshot to the next", async (t) => 
   // Snapshot 6 deletes a hundred rows above this place.
   await tab.click("Newer snapshot");
   await settles(firstId, "3100");
-  await tab.pickSnapshot(2);
+  await tab.enter("Go to a version or a time", "2");
   await settles(firstId, "3000");
 });

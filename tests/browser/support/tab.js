@@ -80,8 +80,14 @@ class Tab {
       .click();
   }
 
-  pickSnapshot(version) {
-    return this.timeline.getByText(`v${version}`, { exact: true }).click();
+  async pickSnapshot(version) {
+    const entry = this.timeline.getByText(`v${version}`, { exact: true });
+    // Scrolling gives the list's elements other snapshots to show, so the click must not be what scrolls.
+    await entry.evaluate(async (element) => {
+      element.scrollIntoView({ block: "nearest" });
+      for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);
+    });
+    await entry.click();
   }
 
   async enter(label, text) {
