@@ -41,10 +41,12 @@ class Feed:
 
     def is_sound(self, answer: Answer) -> bool:
         """Which changes a feed lists depends on how rows were stored, which the model does not know, so DuckDB is the
-        oracle. But 1.5.5 loses, doubles or misdates rows around some rewrites and merges, and repeats rows updated
-        twice in one transaction. Its feed counts only where it replays, and has no row twice.
+        oracle. But 1.5.5 loses, doubles or misdates rows around some rewrites and merges, repeats rows updated twice
+        in one transaction, and can call half of an update an insert. Its feed counts only where it shows none of that.
         """
-        return self.replays(answer) and len(set(map(repr, answer.rows))) == len(answer.rows)
+        kinds = Counter(row[answer.columns.index("change_type")] for row in answer.rows)
+        is_paired = kinds["update_preimage"] == kinds["update_postimage"]
+        return self.replays(answer) and is_paired and len(set(map(repr, answer.rows))) == len(answer.rows)
 
 
 def feeds(random: Random, snapshots: dict[int, Table]) -> Iterator[Feed]:
