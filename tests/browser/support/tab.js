@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after } from "node:test";
 import { chromium } from "playwright-core";
-import { findProgram, PATIENCE_MS } from "./driving.js";
+import { eventually, findProgram, PATIENCE_MS } from "./driving.js";
 import { host } from "./host.js";
 import { FIXTURES, setting } from "./lakes.js";
 
@@ -82,6 +82,13 @@ class Tab {
 
   async pickSnapshot(version) {
     const entry = this.timeline.getByText(`v${version}`, { exact: true });
+    // The list draws only the snapshots in view, newest first.
+    await eventually(async () => {
+      const drawn = (await this.versions()).map((text) => Number(text.slice(1)));
+      if (drawn.includes(version)) return;
+      await this.timeline.evaluate((list, step) => list.scrollBy(0, step), drawn[0] > version ? 100 : -100);
+      assert.fail(`v${version} is not in the list.`);
+    });
     // Scrolling gives the list's elements other snapshots to show, so the click must not be what scrolls.
     await entry.evaluate(async (element) => {
       element.scrollIntoView({ block: "nearest" });
