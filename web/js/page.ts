@@ -75,6 +75,9 @@ const host = {
     client.onSqlState = listener;
     listener(client.sqlState);
   },
+  watchOpening(listener: (progress: unknown) => void): void {
+    client.onOpening = listener;
+  },
   async createEditor(parent: Element, onChange: (text: string) => void, onRun: () => void): Promise<Editor> {
     const { Editor } = await loadEditor();
     return new Editor(parent, onChange, onRun);

@@ -31,7 +31,7 @@ impl Lakes {
                 Err(refusal) => refusal,
             },
         };
-        Ok(Access::Read { lake: lake.open_through(&self.transport).await?.lake, at: at.unwrap_or(At::Latest), refusal })
+        Ok(Access::Read { lake: lake.read_through(&self.transport).await?, at: at.unwrap_or(At::Latest), refusal })
     }
 
     pub async fn stand_in(&self) -> Result<Access> {

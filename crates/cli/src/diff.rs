@@ -31,7 +31,7 @@ pub struct Arguments {
 }
 
 pub async fn run(Arguments { lake, table, from, to, key, summary, format }: Arguments) -> Result<(), Failure> {
-    let lake = lake.open().await?.lake;
+    let lake = lake.read().await?;
     let (from, to) = (lake.catalog().snapshot(from).await?, lake.catalog().snapshot(to.unwrap_or(At::Latest)).await?);
     let diff = Diff::new(&lake, &Name::parse(&table)?, [&from, &to], &key, &async || {}).await?;
     if summary {

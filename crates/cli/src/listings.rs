@@ -58,12 +58,12 @@ async fn figures(lake: &Lake, entry: &Entry, snapshot: &Snapshot) -> Result<[u64
     let columns = table.columns.len() as u64;
     let scan = Scan::new(lake, Plan::new(lake.catalog(), Request::count(table)).await?);
     let rows = scan.count().await?;
-    let files = &scan.plan().files;
+    let Plan { files, counted, .. } = scan.plan();
     Ok([
         rows,
         columns,
-        files.len() as u64,
-        files.iter().fold(0, |bytes, file| file.data.file.size.saturating_add(bytes)),
+        files.len() as u64 + counted.files,
+        files.iter().fold(counted.bytes, |bytes, file| file.data.file.size.saturating_add(bytes)),
     ])
 }
 

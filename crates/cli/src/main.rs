@@ -157,10 +157,8 @@ async fn run(command: Command) -> Result<(), Failure> {
             clap_complete::generate(shell, &mut Cli::command(), "lakeglass", &mut script);
             Ok(std::io::stdout().write_all(&script)?)
         }
-        Command::Tables { lake, reading } => listings::tables(&lake.open().await?.lake, &reading).await,
-        Command::Log { lake, table, reading } => {
-            listings::log(&lake.open().await?.lake, table.as_deref(), &reading).await
-        }
+        Command::Tables { lake, reading } => listings::tables(&lake.read().await?, &reading).await,
+        Command::Log { lake, table, reading } => listings::log(&lake.read().await?, table.as_deref(), &reading).await,
         Command::Diff(arguments) => diff::run(arguments).await,
         Command::Check { lake, quick, format } => listings::check(&lake.open().await?.lake, quick, format).await,
         Command::Serve { lake, port, allow_path } => serve::run(lake, port, &allow_path).await,

@@ -2,14 +2,17 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use clap::Args;
-use lakeglass_core::catalog::duckdb;
+use indicatif::{DecimalBytes, ProgressBar, ProgressFinish, ProgressStyle};
 use lakeglass_core::catalog::sqlite_file::{self, SqliteFile};
+use lakeglass_core::catalog::{CatalogFile, duckdb};
 use lakeglass_core::write::{Platform, Writer};
-use lakeglass_core::{Error, Lake, Result, Source, location};
+use lakeglass_core::{Error, Lake, Result, Source, Storage, location};
 use lakeglass_store::disk::Disk;
 use lakeglass_store::{Options, Transport};
 
@@ -62,19 +65,29 @@ impl LakeArguments {
         })
     }
 
+    /// With its whole catalog, for a command that copies it or goes through all of it.
     pub async fn open(&self) -> Result<OpenLake> {
-        self.open_through(&self.data.transport()).await
+        let (transport, source) = (self.data.transport(), self.source()?);
+        let storage: Arc<dyn Storage> = Arc::new(transport.clone());
+        let catalog_bytes = match local_catalog(&self.lake)? {
+            Some(path) => read_catalog(&path, &storage).await?,
+            None => with_progress(&transport, CatalogFile::download(&storage, &source.catalog)).await?,
+        };
+        Ok(OpenLake { lake: Lake::from_catalog_bytes(storage, &source, &catalog_bytes).await?, catalog_bytes })
     }
 
-    pub async fn open_through(&self, transport: &Transport) -> Result<OpenLake> {
-        let (path, source) = (local_catalog(&self.lake)?, self.source()?);
-        let catalog_bytes = match path {
-            Some(path) if is_duckdb_file(&path) => Lake::download_catalog(transport, &beside_log(&path)?).await?,
-            Some(path) => sqlite_file::read_file(&path)?.into(),
-            None => Lake::download_catalog(transport, &source.catalog).await?,
+    /// Of a catalog that was published in pieces, this fetches only what is asked for.
+    pub async fn read(&self) -> Result<Lake> {
+        self.read_through(&self.data.transport()).await
+    }
+
+    pub async fn read_through(&self, transport: &Transport) -> Result<Lake> {
+        let (storage, source): (Arc<dyn Storage>, _) = (Arc::new(transport.clone()), self.source()?);
+        let file = match local_catalog(&self.lake)? {
+            Some(path) => CatalogFile::Whole(read_catalog(&path, &storage).await?),
+            None => with_progress(transport, CatalogFile::open(&storage, &source.catalog)).await?,
         };
-        let lake = Lake::from_catalog_bytes(Arc::new(transport.clone()), &source, &catalog_bytes).await?;
-        Ok(OpenLake { lake, catalog_bytes })
+        Lake::from_catalog_file(storage, &source, &file).await
     }
 
     pub async fn writer(&self, transport: &Transport) -> Result<Writer> {
@@ -91,6 +104,28 @@ impl LakeArguments {
         let (origin, storage) = (Arc::new(SqliteFile::open(&path)?), Arc::new(transport.clone()));
         Writer::open(Platform { origin, storage, host: Arc::new(Disk), sorting: lakeglass_sql::sorter }, self.source()?)
             .await
+    }
+}
+
+async fn read_catalog(path: &Path, storage: &Arc<dyn Storage>) -> Result<Bytes> {
+    match is_duckdb_file(path) {
+        true => CatalogFile::download(storage, &beside_log(path)?).await,
+        false => Ok(sqlite_file::read_file(path)?.into()),
+    }
+}
+
+/// Shows a terminal how far a slow download has come.
+async fn with_progress<T>(transport: &Transport, download: impl Future<Output = T>) -> T {
+    let (bar, mut download) = (ProgressBar::no_length().with_finish(ProgressFinish::AndClear), pin!(download));
+    let style = ProgressStyle::with_template("Downloading the catalog: {msg}");
+    bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
+    loop {
+        if let Ok(outcome) = tokio::time::timeout(Duration::from_millis(300), download.as_mut()).await {
+            return outcome;
+        }
+        let (bytes, total) = transport.last_download();
+        let total = total.map(|total| format!(" of {}", DecimalBytes(total))).unwrap_or_default();
+        bar.set_message(format!("{}{total}", DecimalBytes(bytes)));
     }
 }
 

@@ -171,9 +171,9 @@ struct Meter<'a> {
 impl Meter<'_> {
     fn summary(&self) -> String {
         let scans = self.runner.session.scans();
-        let (read, skipped) = scans
-            .iter()
-            .fold((0, 0), |(read, skipped), scan| (read + scan.files_read(), skipped + scan.plan().skipped.len()));
+        let (read, skipped) = scans.iter().fold((0, 0), |(read, skipped), scan| {
+            (read + scan.files_read(), scan.plan().skipped_files().saturating_add(skipped))
+        });
         let (requests, bytes) = (
             self.runner.transport.requests() - self.before.0,
             HumanBytes(self.runner.transport.bytes() - self.before.1),

@@ -20,6 +20,8 @@ pub enum ErrorKind {
     NotFound,
     /// A data file is in none of the places where it could be.
     DataNotFound,
+    /// The catalog that is open, or a piece of it, is no longer where it came from.
+    CatalogGone,
     /// No answer came, or the browser kept it from us.
     Unreachable,
     /// A catalog, a file or a reply is not what it claims to be.

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use crate::catalog::{Catalog, StoredFile, duckdb, sqlite};
+use crate::catalog::sqlite::Sqlite;
+use crate::catalog::{Catalog, CatalogFile, Database, StoredFile};
 use crate::location::{self, Roots};
 use crate::storage::DataFiles;
-use crate::{Error, ErrorKind, Part, Result, Storage};
+use crate::{Result, Storage};
 
 /// Where a lake is, as URLs.
 #[derive(Clone, Debug, Default)]
@@ -29,38 +30,26 @@ pub struct Lake {
 
 impl Lake {
     pub async fn open(storage: Arc<dyn Storage>, source: &Source) -> Result<Self> {
-        let bytes = Self::download_catalog(storage.as_ref(), &source.catalog).await?;
-        Self::from_catalog_bytes(storage, source, &bytes).await
+        let file = CatalogFile::open(&storage, &source.catalog).await?;
+        Self::from_catalog_file(storage, source, &file).await
     }
 
-    /// The catalog as an SQLite file, in which two versions of it are never mixed.
-    pub async fn download_catalog(storage: &dyn Storage, url: &str) -> Result<Bytes> {
-        let first = storage.download(url, Part::Start(duckdb::has_enough)).await.map_err(|error| match error.kind {
-            ErrorKind::NotFound if error.hint.is_none() => {
-                error.hint("Give the path or URL of the lake's catalog file.")
-            }
-            _ => error,
-        })?;
-        if duckdb::is_duckdb(&first.bytes) {
-            return duckdb::to_sqlite(storage, url, first).await;
-        }
-        if sqlite::uses_wal(&first.bytes) {
-            let (origin, path, query) = location::split(url);
-            let log = storage.download(&format!("{origin}/{path}-wal{query}"), Part::WholeIfThere).await;
-            if log.is_ok_and(|log| sqlite::is_wal(&log.bytes)) {
-                let message =
-                    format!("{} has a -wal file, which may hold commits that it lacks", location::display(url));
-                return Err(Error::unsupported(message)
-                    .hint("Run PRAGMA wal_checkpoint(TRUNCATE) on the catalog in SQLite, and copy it again without that file."));
-            }
-        }
-        Ok(first.bytes)
+    pub async fn from_catalog_file(storage: Arc<dyn Storage>, source: &Source, file: &CatalogFile) -> Result<Self> {
+        Self::from_database(storage, source, file.database()).await
     }
 
+    /// `bytes` are an SQLite file.
     pub async fn from_catalog_bytes(storage: Arc<dyn Storage>, source: &Source, bytes: &[u8]) -> Result<Self> {
-        let open = async || Catalog::open(Arc::new(sqlite::Sqlite::from_bytes(bytes)?)).await;
-        let catalog = open().await.map_err(|error| error.context(location::display(&source.catalog)))?;
-        Ok(Self::new(storage, source, catalog))
+        Self::from_database(storage, source, Sqlite::from_bytes(bytes).map(|file| Arc::new(file) as _)).await
+    }
+
+    async fn from_database(
+        storage: Arc<dyn Storage>,
+        source: &Source,
+        database: Result<Arc<dyn Database>>,
+    ) -> Result<Self> {
+        let catalog = async { Catalog::open(database?).await }.await;
+        Ok(Self::new(storage, source, catalog.map_err(|error| error.context(location::display(&source.catalog)))?))
     }
 
     pub(crate) fn new(storage: Arc<dyn Storage>, source: &Source, catalog: Catalog) -> Self {

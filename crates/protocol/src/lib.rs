@@ -17,10 +17,12 @@ use serde::{Deserialize, Serialize};
 #[serde(tag = "op", rename_all = "camelCase")]
 pub enum Request {
     /// Opens a lake in place of the open one: [`Lake`]. With a local folder, `lake` is the catalog's
-    /// path inside it, or empty to have it found. `data` overrides where the data files are.
+    /// path inside it, or empty to have it found. `data` overrides where the data files are. Progress is [`Opening`].
     Open { lake: String, data: Option<String> },
-    /// The open catalog's bytes, with which another worker can open the very same lake: a `Uint8Array`.
+    /// What has arrived of the open catalog, with which another worker can open the very same lake: a `Uint8Array`.
     Export,
+    /// Whether the catalog's host has another version of it by now: `bool`.
+    IsReplaced,
     /// The one request that may write. Each action names the type of its reply.
     Playground { action: playground::Action },
     /// Snapshots by position, oldest first: `Vec<`[`Snapshot`]`>`.
@@ -104,8 +106,18 @@ pub struct Lake {
     /// Where data files are looked for first.
     pub data: String,
     pub format_version: String,
+    /// Tells this version of the catalog from others.
+    pub fingerprint: String,
     pub snapshot_count: u64,
     pub latest: Snapshot,
+}
+
+/// How much of a catalog has been downloaded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Opening {
+    pub bytes: u64,
+    /// If the host has said.
+    pub total: Option<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -223,6 +235,8 @@ pub enum FailureKind {
     Crashed,
     /// A data file is not where the catalog says: opening with `data` set may help.
     DataNotFound,
+    /// The open catalog, or a piece of it, is no longer on its host: opening the lake again may help.
+    CatalogGone,
     /// The reply would be a large download that was not agreed to.
     LargeDownload,
     /// Only the SQL module can do this. The client passes such calls on, so pages never see it.

@@ -13,7 +13,7 @@ use lakeglass_core::{Error, ErrorKind, Part, Result, location};
 
 use crate::cache::Piece;
 use crate::platform::{self, Reply};
-use crate::{Host, Transport, refusals};
+use crate::{Host, Transport, lock, refusals};
 
 const ATTEMPTS: u32 = 7;
 /// A refusal under CORS looks like a dropped connection, and is not worth a long wait.
@@ -178,6 +178,11 @@ impl Transport {
         {
             received.fetch_add(added as u64, Ordering::Relaxed);
             self.count(0, added);
+            if wanted.is_none() {
+                // The length of a compressed reply is soon passed.
+                let so_far = body.len() as u64;
+                *lock(&self.counters.last_download) = (so_far, Some(announced).filter(|length| *length >= so_far));
+            }
             if matches!(part, Part::Start(is_enough) if is_enough(&body, announced)) {
                 return Ok((Piece { start: 0, bytes: body.into() }, validator, announced));
             }

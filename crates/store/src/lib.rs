@@ -72,6 +72,7 @@ struct Host {
 struct Counters {
     requests: AtomicU64,
     bytes: AtomicU64,
+    last_download: Mutex<(u64, Option<u64>)>,
 }
 
 impl Transport {
@@ -92,6 +93,11 @@ impl Transport {
 
     pub fn bytes(&self) -> u64 {
         self.counters.bytes.load(Ordering::Relaxed)
+    }
+
+    /// How much has come of the file that was last asked for whole, and of how much if the host has said.
+    pub fn last_download(&self) -> (u64, Option<u64>) {
+        *lock(&self.counters.last_download)
     }
 
     fn count(&self, requests: u64, bytes: usize) {

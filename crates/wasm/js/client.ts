@@ -25,6 +25,8 @@ interface Session {
 export class Client {
   sqlState: SqlState = "idle";
   onSqlState?: (state: SqlState) => void;
+  /** Hears how far a catalog's download has come. */
+  onOpening?: (progress: unknown) => void;
   #assets: URL;
   #readerModule: Promise<WebAssembly.Module>;
   #sqlModule?: Promise<WebAssembly.Module>;
@@ -141,7 +143,9 @@ export class Client {
       const { request, source } = this.#openLake();
       const engine = this.#idleReader ?? this.#newReader();
       this.#idleReader = undefined;
-      this.#reader = { engine, opened: engine.call(request, {}, source) };
+      const opened = engine.call(request, { onProgress: (progress) => this.onOpening?.(progress) }, source);
+      opened.then((lake) => Object.assign(source, { fingerprint: (lake as Source).fingerprint })).catch(() => {});
+      this.#reader = { engine, opened };
     }
     return this.#reader;
   }

@@ -3,30 +3,45 @@
 /** The transport claims a reply by its URL. */
 export const headStarts = new Map<string, Promise<Response>>();
 
-/** The headers and the first block of a DuckDB file. `catalog/duckdb/mod.rs` in the core has the same rule. */
+// `has_enough` in the core's `catalog/file.rs` stops a download by the same rules.
+const HEADER_BYTES = 100;
+const SQLITE_MAGIC = 0x5351_4c69;
+const USES_WAL = 0x0202;
+const PIECES_FORMAT = 0x4c47_5031;
+const DUCKDB_MAGIC = 0x4455_434b;
+/** The headers and the first block of a DuckDB file. */
 const DUCKDB_START_BYTES = 3 * 4096 + (256 << 10);
 
 export function beginDownload(lake: string, base: string): void {
   const url = URL.canParse(lake, base) ? new URL(lake, base).href : "";
   if (!url.startsWith("http")) return;
-  const response = fetch(url, { cache: "no-cache" }).then(withoutPadding);
+  const response = fetch(url, { cache: "no-cache" }).then(onlyWhatIsWanted);
   response.catch(() => {});
   headStarts.set(url, response);
 }
 
-/** Of a DuckDB file only the start is wanted. The rest is mostly padding, and would compete with the module. */
-function withoutPadding(response: Response): Response {
+/** Whether an SQLite header says that the catalog is also in pieces. */
+function isSealed(header: DataView): boolean {
+  const seal = header.getUint32(24) ^ header.getUint32(60) ^ header.getUint32(68);
+  return header.getUint32(0) === SQLITE_MAGIC && header.getUint16(18) !== USES_WAL && seal === PIECES_FORMAT;
+}
+
+/** Of a DuckDB file, or a catalog in pieces, only the start is wanted. The rest would compete with the module. */
+function onlyWhatIsWanted(response: Response): Response {
   const length = Number(response.headers.get("content-length"));
-  if (!response.body || length <= 1 << 20 || length % 4096 !== 0) return response;
-  let start: number[] = [];
+  if (!response.body || !response.ok) return response;
+  const header = new DataView(new ArrayBuffer(HEADER_BYTES));
+  const isPadded = (): boolean => length > 1 << 20 && length % 4096 === 0 && header.getUint32(8) === DUCKDB_MAGIC;
   let received = 0;
   const cut = new TransformStream<Uint8Array, Uint8Array>(
     {
       transform(chunk, stream) {
-        stream.enqueue(chunk);
-        start = [...start, ...chunk.subarray(0, 12 - start.length)];
+        if (received < HEADER_BYTES)
+          new Uint8Array(header.buffer).set(chunk.subarray(0, HEADER_BYTES - received), received);
         received += chunk.length;
-        if (received >= DUCKDB_START_BYTES && String.fromCharCode(...start.slice(8)) === "DUCK") stream.terminate();
+        stream.enqueue(chunk);
+        if (received >= HEADER_BYTES && isSealed(header)) stream.terminate();
+        else if (received >= DUCKDB_START_BYTES && isPadded()) stream.terminate();
       },
     },
     undefined,

@@ -24,14 +24,14 @@ export interface Source {
   folder?: Folder;
   /** Another worker's copy of the catalog, so that both see the same lake. */
   catalog?: Uint8Array;
+  /** Of the catalog as it was first opened. A worker that takes a dead one's place refuses any other. */
+  fingerprint?: string;
   /** Whether a host that ignores ranges may send files of any size. */
   allowLargeDownloads?: boolean;
 }
 
 export type ToWorker =
-  | { module: WebAssembly.Module }
-  | { id: number; request: Request; source?: Source }
-  | { cancel: number };
+  { module: WebAssembly.Module } | { id: number; request: Request; source?: Source } | { cancel: number };
 
 export type FromWorker =
   | { id: number; reply: unknown }

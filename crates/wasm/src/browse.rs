@@ -19,6 +19,7 @@ impl OpenLake {
             catalog: location::display(&self.source.catalog),
             data: self.lake.data_location(),
             format_version: catalog.format_version().to_owned(),
+            fingerprint: self.fingerprint.clone(),
             snapshot_count: latest.position + 1,
             latest,
         })

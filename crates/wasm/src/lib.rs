@@ -86,12 +86,14 @@ impl State {
         let open = || self.open_lake();
         match request {
             Request::Open { lake, data } => {
-                let opened = OpenLake::open(&lake, data.as_deref(), &source.into()).await.map_err(failure)?;
+                let report = |opening| drop(on_progress.call1(&JsValue::NULL, &to_js(&opening)));
+                let opened = OpenLake::open(&lake, data.as_deref(), &source.into(), &report).await.map_err(failure)?;
                 let summary = reply(opened.summary().await);
                 self.lake.replace(Some(Rc::new(opened)));
                 summary
             }
-            Request::Export => Ok(Uint8Array::from(&open()?.catalog_bytes[..]).into()),
+            Request::Export => Ok(Uint8Array::from(&open()?.catalog.export()[..]).into()),
+            Request::IsReplaced => reply(open()?.is_replaced().await),
             Request::Snapshots { offset, limit } => reply(open()?.snapshots(offset, limit).await),
             Request::Locate { at } => reply(open()?.locate(&at).await),
             Request::Search { text, limit } => reply(open()?.search(&text, limit).await),

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use bytes::Bytes;
 use js_sys::{Map, Uint8Array};
-use lakeglass_core::catalog::{duckdb, sqlite};
-use lakeglass_core::{Error, Lake, Result, Source, location};
+use lakeglass_core::catalog::{CatalogFile, duckdb, sqlite};
+use lakeglass_core::{Error, ErrorKind, Lake, Result, Source, Storage, location};
+use lakeglass_protocol::Opening;
 use lakeglass_store::{Options, Transport};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::Blob;
+
+use crate::pace::reporting;
 
 pub const FOLDER: &str = "folder:///";
 /// How many of a folder's files are looked into, from the top down, in search of the catalog.
@@ -25,6 +27,8 @@ extern "C" {
     fn folder(this: &Origin) -> Option<Map>;
     #[wasm_bindgen(method, getter)]
     fn catalog(this: &Origin) -> Option<Uint8Array>;
+    #[wasm_bindgen(method, getter)]
+    fn fingerprint(this: &Origin) -> Option<String>;
     #[wasm_bindgen(method, getter, js_name = allowLargeDownloads)]
     fn allow_large_downloads(this: &Origin) -> Option<bool>;
 
@@ -39,7 +43,8 @@ extern "C" {
 pub struct OpenLake {
     pub lake: Lake,
     pub source: Source,
-    pub catalog_bytes: Bytes,
+    pub catalog: CatalogFile,
+    pub fingerprint: String,
     pub history: crate::history::History,
     transport: Transport,
     pub views: crate::views::Views,
@@ -49,7 +54,7 @@ pub struct OpenLake {
 }
 
 impl OpenLake {
-    pub async fn open(lake: &str, data: Option<&str>, origin: &Origin) -> Result<Self> {
+    pub async fn open(lake: &str, data: Option<&str>, origin: &Origin, report: &dyn Fn(Opening)) -> Result<Self> {
         let options = Options::default();
         let allowed = origin.allow_large_downloads() == Some(true);
         let transport = Transport::new(if allowed { options.allowing_large_downloads() } else { options });
@@ -65,14 +70,25 @@ impl OpenLake {
         let source =
             Source { catalog, data: data.filter(|data| !data.is_empty()).map(url).transpose()?, working_folder: None };
         lakeglass_store::set_folder(folder.unwrap_or_default());
-        let catalog_bytes = match origin.catalog() {
-            Some(copy) => copy.to_vec().into(),
-            None => Lake::download_catalog(&transport, &source.catalog).await?,
+        let storage: Arc<dyn Storage> = Arc::new(transport.clone());
+        let tell = || {
+            let (bytes, total) = transport.last_download();
+            report(Opening { bytes, total });
         };
+        let catalog = match origin.catalog() {
+            Some(copy) => CatalogFile::import(&storage, &source.catalog, copy.to_vec().into())?,
+            None => reporting(CatalogFile::open(&storage, &source.catalog), tell).await?,
+        };
+        let fingerprint = catalog.fingerprint().to_string();
+        if !source.catalog.starts_with(FOLDER) && origin.fingerprint().is_some_and(|first| first != fingerprint) {
+            return Err(Error::new(ErrorKind::CatalogGone, "The lake's catalog has been replaced since it was opened")
+                .hint("Open the lake again."));
+        }
         Ok(Self {
-            lake: Lake::from_catalog_bytes(Arc::new(transport.clone()), &source, &catalog_bytes).await?,
+            lake: Lake::from_catalog_file(storage, &source, &catalog).await?,
             source,
-            catalog_bytes,
+            catalog,
+            fingerprint,
             history: Default::default(),
             transport,
             views: Default::default(),
@@ -80,6 +96,12 @@ impl OpenLake {
             #[cfg(feature = "sql")]
             query: Default::default(),
         })
+    }
+
+    /// A chosen folder is as it was when it was chosen.
+    pub async fn is_replaced(&self) -> Result<bool> {
+        let (storage, url): (Arc<dyn Storage>, _) = (Arc::new(self.transport.clone()), &self.source.catalog);
+        Ok(!url.starts_with(FOLDER) && self.catalog.is_replaced(&storage, url).await?)
     }
 
     /// The lake, with a transport that counts only what is read through it.

@@ -12,6 +12,7 @@ pub const MAX_WINDOW_ROWS: u64 = 100_000;
 pub fn failure(error: Error) -> Failure {
     let kind = match error.kind {
         ErrorKind::DataNotFound => FailureKind::DataNotFound,
+        ErrorKind::CatalogGone => FailureKind::CatalogGone,
         ErrorKind::LargeDownload => FailureKind::LargeDownload,
         ErrorKind::MissingCodec => FailureKind::NeedsSqlModule,
         _ => FailureKind::Other,
@@ -72,9 +73,9 @@ pub fn shortened(text: String, characters: usize) -> String {
 pub fn work<'a>(scans: impl IntoIterator<Item = &'a Scan>, transport: &Transport) -> Work {
     let mut work = Work { requests: transport.requests(), bytes: transport.bytes(), ..Work::default() };
     for scan in scans {
-        work.files_planned += scan.plan().files.len() as u64;
+        work.files_planned += scan.plan().files.len() as u64 + scan.plan().counted.files;
         work.files_read += scan.files_read();
-        work.files_skipped += scan.plan().skipped.len() as u64;
+        work.files_skipped += scan.plan().skipped_files();
     }
     work
 }

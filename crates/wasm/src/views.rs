@@ -18,6 +18,10 @@ use crate::replies::{self, MAX_WINDOW_ROWS};
 const KEPT_VIEWS: usize = 12;
 /// How long a search may take before the rows that it has found so far are read and shown.
 const PATIENCE_MS: f64 = 150.0;
+/// Of a catalog in pieces, a view lists the files for this many times the rows that are asked for, and no fewer than
+/// `FEWEST_PLANNED_ROWS`.
+const PLANNED_AHEAD: u64 = 4;
+const FEWEST_PLANNED_ROWS: u64 = 10_000;
 
 /// The views last used, with what their searches have found; the latest is last.
 #[derive(Default)]
@@ -25,14 +29,16 @@ pub struct Views(RefCell<Vec<(View, Rc<OpenView>)>>);
 
 struct OpenView {
     pager: Pager,
+    /// If the catalog knows, even where the plan has a limit.
+    rows: Option<u64>,
     lake: Lake,
     transport: Transport,
 }
 
 impl OpenLake {
     pub async fn rows(&self, view: &View, offset: u64, limit: u64, report: &dyn Fn(&Page)) -> Result<Page> {
-        let (open, rows) = (self.view(view).await?, RefCell::new(Vec::new()));
         let end = offset.saturating_add(limit.min(MAX_WINDOW_ROWS));
+        let (open, rows) = (self.view(view, end).await?, RefCell::new(Vec::new()));
         let search = async {
             let mut last_shown = Date::now();
             loop {
@@ -55,7 +61,7 @@ impl OpenLake {
     }
 
     pub async fn count(&self, view: &View, report: &dyn Fn(&Page)) -> Result<Page> {
-        let open = self.view(view).await?;
+        let open = self.view(view, 0).await?;
         let search = async {
             while !open.known_rows().1 {
                 open.pager.advance().await?;
@@ -72,11 +78,12 @@ impl OpenLake {
         outcome.inspect_err(|_| self.views.0.borrow_mut().retain(|(kept, _)| kept != view))
     }
 
-    async fn view(&self, view: &View) -> Result<Rc<OpenView>> {
+    /// One that can give the rows before `end`.
+    async fn view(&self, view: &View, end: u64) -> Result<Rc<OpenView>> {
         let kept = self.views.0.borrow_mut().extract_if(.., |(kept, _)| kept == view).next();
         let open = match kept {
-            Some((_, open)) => open,
-            None => Rc::new(self.plan(view).await?),
+            Some((_, open)) if open.pager.scan().plan().request.limit.is_none_or(|limit| end <= limit) => open,
+            _ => Rc::new(self.plan(view, end).await?),
         };
         let mut views = self.views.0.borrow_mut();
         views.push((view.clone(), open.clone()));
@@ -86,10 +93,20 @@ impl OpenLake {
         Ok(open)
     }
 
-    async fn plan(&self, view: &View) -> Result<OpenView> {
+    async fn plan(&self, view: &View, end: u64) -> Result<OpenView> {
         let ((lake, transport), (table, predicate)) = (self.metered(), self.resolve(view).await?);
-        let plan = Plan::new(lake.catalog(), Request { predicate, ..Request::all(table) }).await?;
-        Ok(OpenView { pager: Pager::new(Scan::new(&lake, plan))?, lake, transport })
+        let counted = match lake.catalog().is_in_pieces() && view.filters.is_empty() {
+            true => Plan::new(lake.catalog(), Request::count(table.clone())).await?.exact_rows(),
+            false => None,
+        };
+        let limit = counted.map(|_| end.saturating_mul(PLANNED_AHEAD).max(FEWEST_PLANNED_ROWS));
+        let plan = Plan::new(lake.catalog(), Request { predicate, limit, ..Request::all(table) }).await?;
+        Ok(OpenView {
+            rows: counted.or(plan.exact_rows()),
+            pager: Pager::new(Scan::new(&lake, plan))?,
+            lake,
+            transport,
+        })
     }
 
     /// The filters are read here, as for an unsorted view, so that sorting never changes which rows there are.
@@ -113,12 +130,17 @@ impl OpenLake {
 
 impl OpenView {
     fn known_rows(&self) -> (u64, bool) {
-        self.pager.scan().plan().exact_rows().map_or_else(|| self.pager.progress(), |rows| (rows, true))
+        self.rows.map_or_else(|| self.pager.progress(), |rows| (rows, true))
     }
 
     fn page(&self, offset: u64, rows: Vec<Vec<Option<String>>>) -> Page {
         let (scan, (known_rows, complete)) = (self.pager.scan(), self.known_rows());
-        let (columns, work) = (replies::columns(&scan.plan().request.columns), replies::work([scan], &self.transport));
+        let (columns, mut work) =
+            (replies::columns(&scan.plan().request.columns), replies::work([scan], &self.transport));
+        // Files past the plan's limit are not ruled out: scrolling gets to them.
+        if scan.plan().request.limit.is_some() {
+            work.files_planned += std::mem::take(&mut work.files_skipped);
+        }
         Page { columns, offset, rows, known_rows, complete, work, data: self.lake.data_location() }
     }
 }

@@ -34,6 +34,8 @@ extern "C" {
     pub fn prepare_sql(this: &Host);
     #[wasm_bindgen(method, js_name = watchSqlState)]
     fn watch_sql_state(this: &Host, listener: &JsValue);
+    #[wasm_bindgen(method, js_name = watchOpening)]
+    fn watch_opening(this: &Host, listener: &JsValue);
     #[wasm_bindgen(method, js_name = createEditor)]
     fn create_editor(this: &Host, parent: &Element, on_change: &JsValue, on_run: &JsValue) -> Promise;
     #[wasm_bindgen(method, js_name = createLanes)]

@@ -1,7 +1,7 @@
 //! Calls to the worker. Dropping a call's future cancels it there.
 
 use js_sys::Promise;
-use lakeglass_protocol::{Failure, FailureKind, Lake, Page, Request};
+use lakeglass_protocol::{Failure, FailureKind, Lake, Opening, Page, Request};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
@@ -64,6 +64,12 @@ pub fn watch_sql_state(listener: impl Fn(SqlState) + 'static) {
         });
     });
     host().watch_sql_state(&listener.into_js_value());
+}
+
+/// Reports how far each catalog's download has come, for the life of the page.
+pub fn watch_opening(listener: impl Fn(Opening) + 'static) {
+    let listener = Closure::<dyn Fn(JsValue)>::new(move |progress| decode(progress).into_iter().for_each(&listener));
+    host().watch_opening(&listener.into_js_value());
 }
 
 /// What the glue threw: a `Failure`, or else an error of the browser's.

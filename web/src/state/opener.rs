@@ -1,6 +1,7 @@
 //! Keeps the lake that the link names open in the worker.
 
-use lakeglass_protocol::{Failure, Lake};
+use lakeglass_protocol::{Failure, FailureKind, Lake, Opening, Request};
+use leptos::ev;
 use leptos::prelude::*;
 
 use super::{Entry, Route};
@@ -12,6 +13,11 @@ use crate::model::link::{Link, Origin};
 #[derive(Clone, Copy)]
 pub struct Opener {
     pub status: RwSignal<Status>,
+    /// While the status is `Opening`.
+    pub progress: RwSignal<Opening>,
+    /// Whether the open lake's host has another catalog by now. The page keeps to the one that it opened.
+    pub is_outdated: RwSignal<bool>,
+    looking: Job,
     route: Route,
     folder: StoredValue<Option<Folder>, LocalStorage>,
     /// The one lake for which the user has agreed to large downloads.
@@ -32,14 +38,24 @@ impl Opener {
         let place = Memo::new(move |_| route.link.with(|link| (link.origin.clone(), link.data.clone())));
         let opener = Self {
             status: RwSignal::new(if place.read_untracked().0.is_some() { Status::Opening } else { Status::Closed }),
+            progress: RwSignal::default(),
+            is_outdated: RwSignal::new(false),
+            looking: Job::new(),
             route,
             folder: StoredValue::new_local(None),
             trusted: StoredValue::new(None),
             reopening: Trigger::new(),
         };
+        worker::watch_opening(move |progress| opener.progress.set(progress));
+        // Each lasts as long as the page. A phone that comes back to a tab may not give it the focus.
+        window_event_listener(ev::focus, move |_| opener.look_for_newer());
+        window_event_listener_untyped("visibilitychange", move |_| opener.look_for_newer());
         let job = Job::new();
         Effect::new(move || {
             opener.reopening.track();
+            opener.looking.stop();
+            opener.is_outdated.set(false);
+            opener.progress.set(Opening::default());
             let (origin, data) = place.get();
             let allow_large = *opener.trusted.read_value() == origin;
             let (lake, folder) = match (origin, opener.folder.get_value()) {
@@ -70,6 +86,18 @@ impl Opener {
         let Some(Origin::Playground(name)) = self.route.link.read_untracked().origin.clone() else { return };
         let named = |lake| Status::Open(Box::new(Lake { catalog: format!("Playground {name}"), ..lake }));
         self.status.set(opened.map_or_else(Status::Failed, named));
+    }
+
+    /// A host that cannot be reached has nothing newer to offer.
+    pub fn look_for_newer(self) {
+        let is_on_a_host = matches!(self.route.link.read_untracked().origin, Some(Origin::Url(_)));
+        let is_open = matches!(*self.status.read_untracked(), Status::Open(_));
+        if is_on_a_host && is_open && !self.is_outdated.get_untracked() && !document().hidden() {
+            self.looking.start(async move {
+                let reply = worker::call(Request::IsReplaced).await;
+                self.is_outdated.set(reply.unwrap_or_else(|failure| failure.kind == FailureKind::CatalogGone));
+            });
+        }
     }
 
     pub fn reopen(self) {

@@ -13,7 +13,11 @@ use crate::state::{Opener, Playground, Route};
 /// a failure that has none of its own.
 pub fn failure_notice(failure: Failure, otherwise: AnyView) -> AnyView {
     let opener = expect_context::<Opener>();
+    if matches!(failure.kind, FailureKind::DataNotFound | FailureKind::CatalogGone) {
+        opener.look_for_newer();
+    }
     let controls = match failure.kind {
+        FailureKind::CatalogGone => button("", None, "Open the lake again", move || opener.reopen()),
         FailureKind::DataNotFound if !expect_context::<Playground>().is_open() => data_location_form(),
         FailureKind::LargeDownload => {
             button("primary", None, "Download anyway", move || opener.allow_large_downloads())
@@ -31,6 +35,21 @@ pub fn failure_notice(failure: Failure, otherwise: AnyView) -> AnyView {
         </div>
     }
     .into_any()
+}
+
+/// Offers the catalog that has taken the open one's place. The link stays, and with it the view.
+pub fn newer_catalog() -> AnyView {
+    let opener = expect_context::<Opener>();
+    let offer = move || {
+        view! {
+            <div class="newer" role="status">
+                <p>"This lake has changed since you opened it."</p>
+                {button("primary", None, "Load the newer version", move || opener.reopen())}
+            </div>
+        }
+        .into_any()
+    };
+    (move || opener.is_outdated.get().then(offer)).into_any()
 }
 
 fn data_location_form() -> AnyView {

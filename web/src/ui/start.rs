@@ -14,6 +14,7 @@ use super::top_bar::theme_toggle;
 use crate::browser::job::Job;
 use crate::browser::read_folder;
 use crate::model::link::{Link, Origin};
+use crate::model::words;
 use crate::state::{Entry, Opener, Playground, Route};
 
 const SAMPLE: &str = "#lake=sample/catalog.sqlite&table=main.flights";
@@ -23,7 +24,29 @@ pub fn Opening() -> impl IntoView {
     let origin = expect_context::<Route>().link.read_untracked().origin.clone();
     let location =
         origin.map(|(Origin::Url(location) | Origin::Folder(location) | Origin::Playground(location))| location);
-    view! { <main class="splash">{waiting("Opening the lake", location.unwrap_or_default())}</main> }
+    view! { <main class="splash">{waiting("Opening the lake", location.unwrap_or_default())} {download()}</main> }
+}
+
+/// Only a download that takes a while is shown.
+fn download() -> AnyView {
+    const SHOWN_FROM_BYTES: u64 = 1 << 20;
+    let progress = expect_context::<Opener>().progress;
+    let shown = move || {
+        let lakeglass_protocol::Opening { bytes, total } = progress.get();
+        let of_total = total.map(|total| format!(" of {}", words::bytes(total))).unwrap_or_default();
+        let share = total.map(|total| (bytes * 100 / total.max(1)).to_string());
+        (total.unwrap_or(bytes) >= SHOWN_FROM_BYTES).then(|| {
+            view! {
+                <div class="download">
+                    <progress aria-label="Download of the catalog" max="100" value=share></progress>
+                    <p>{format!("{}{of_total}", words::bytes(bytes))}</p>
+                    <p>"A catalog that lakeglass publish has laid out opens without this wait."</p>
+                </div>
+            }
+            .into_any()
+        })
+    };
+    shown.into_any()
 }
 
 #[component]

@@ -8,6 +8,7 @@ use super::aria;
 use super::filters::{FilterBar, FilterForm};
 use super::history::{History, row_dialog, span_bar};
 use super::icons::{CODE, FOLDER, HISTORY, Icon, TABLE, icon};
+use super::notices::newer_catalog;
 use super::playground;
 use super::profile::{columns_view, files_view, watch_queries};
 use super::results::Results;
@@ -98,6 +99,7 @@ fn panes(route: Route, explorer: Explorer) -> AnyView {
             {Sidebar().into_any()}
             <main class="data">
                 {playground::bar()}
+                {newer_catalog()}
                 <div class="title-bar">
                     <h1>{move || title.get()}</h1>
                     <span class="comment">{comment}</span>

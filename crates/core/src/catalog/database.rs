@@ -18,6 +18,11 @@ pub trait Database: Send + Sync {
     async fn damage(&self) -> Result<Vec<String>> {
         Ok(Vec::new())
     }
+
+    /// Whether it is the pieces of a published catalog, which have an outline of themselves.
+    fn is_outlined(&self) -> bool {
+        false
+    }
 }
 
 #[async_trait]

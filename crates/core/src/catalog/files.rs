@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
+use futures::future::try_join;
+
 use super::database::damaged;
-use super::{Catalog, Lifetime, Row, Table};
+use super::{Among, Catalog, Lifetime, Row, Table};
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,6 +48,13 @@ pub struct DeleteFile {
     pub newest: Option<i64>,
 }
 
+impl DataFile {
+    /// Oldest first. A merged file has a new id but its oldest part's snapshot, so merging keeps the order.
+    pub(crate) fn order(&self) -> (i64, i64) {
+        (self.lifetime.begin, self.id)
+    }
+}
+
 impl Table {
     /// Whether a file may hold rows or deletes from after this snapshot. DuckDB does not always record the newest.
     pub(crate) fn may_outrun(&self, file_id: i64, newest: Option<i64>) -> bool {
@@ -65,6 +74,8 @@ pub(crate) fn extend_path(folder: &str, path: &str, is_relative: bool) -> Result
 }
 
 const STORED_FILE: &str = "path, path_is_relative, file_size_bytes, footer_size, encryption_key";
+const DELETE_FILE: &str = "data_file_id, delete_file_id, path, path_is_relative, file_size_bytes, footer_size, \
+    encryption_key, format, begin_snapshot, end_snapshot, delete_count, partial_max?";
 
 impl StoredFile {
     fn read(row: &mut Row, table: &Table) -> Result<Self> {
@@ -89,7 +100,7 @@ fn unknown_format(format: &str, file: &StoredFile) -> Error {
 impl Catalog {
     /// The files of a table at its snapshot, oldest first, with the deletes that apply then.
     pub async fn files(&self, table: &Table) -> Result<Vec<DataFile>> {
-        self.files_between(table, table.version..=table.version, true).await
+        self.files_between(table, table.version..=table.version, true, None).await
     }
 
     /// The files that are visible in any of `versions`. Delete files that were replaced are kept unless `only_current`.
@@ -98,23 +109,37 @@ impl Catalog {
         table: &Table,
         versions: RangeInclusive<i64>,
         only_current: bool,
+        among: Among<'_>,
     ) -> Result<Vec<DataFile>> {
         let (id, first, last) = (table.id, *versions.start(), *versions.end());
         let begun = format!("WHERE table_id = {id} AND begin_snapshot <= {last}");
         let visible = format!("{begun} AND (end_snapshot IS NULL OR end_snapshot > {first})");
-        let mut delete_files = self.delete_files_where(table, if only_current { &visible } else { &begun }).await?;
+        if among.is_some_and(<[_]>::is_empty) {
+            return Ok(Vec::new());
+        }
+        let columns = format!(
+            "data_file_id, {STORED_FILE}, file_format, partial_file_info?, partial_max?, begin_snapshot, end_snapshot, \
+             record_count, row_id_start, partition_id, mapping_id?"
+        );
+        let (delete_files, rows) = try_join(
+            self.select_among(
+                (table, among, 0),
+                "delete_file",
+                DELETE_FILE,
+                if only_current { &visible } else { &begun },
+            ),
+            self.select_among((table, among, 0), "data_file", &columns, &visible),
+        )
+        .await?;
+        let mut delete_files = by_data_file(delete_files, table)?;
         let mut inlined_deletes = HashMap::<_, Vec<_>>::new();
         let (inlined, until) = (format!("inlined_delete_{id}?"), format!("WHERE begin_snapshot <= {last}"));
         for mut row in self.tables.select(&inlined, "file_id, begin_snapshot, row_id", &until).await? {
             inlined_deletes.entry(row.integer()?).or_default().push((row.integer()?, row.count()?));
         }
 
-        let columns = format!(
-            "data_file_id, {STORED_FILE}, file_format, partial_file_info?, partial_max?, begin_snapshot, end_snapshot, \
-             record_count, row_id_start, partition_id, mapping_id?"
-        );
         let mut files = Vec::new();
-        for mut row in self.tables.select("data_file", &columns, &visible).await? {
+        for mut row in rows {
             let (id, file) = (row.integer()?, StoredFile::read(&mut row, table)?);
             if let Some(format) = row.optional_text().filter(|format| !format.eq_ignore_ascii_case("parquet")) {
                 return Err(unknown_format(&format, &file));
@@ -134,39 +159,20 @@ impl Catalog {
                 inlined_deletes: inlined_deletes.remove(&id).unwrap_or_default(),
             });
         }
-        // A merged file has a new id but its oldest part's snapshot, so merging keeps the order.
-        files.sort_by_key(|file| (file.lifetime.begin, file.id));
+        files.sort_by_key(DataFile::order);
         Ok(files)
     }
 
     /// The files that any kept snapshot of a table has, with all their deletes.
     pub(crate) async fn files_ever(&self, table: &Table) -> Result<Vec<DataFile>> {
-        self.files_between(table, i64::MIN + 1..=i64::MAX, false).await
+        self.files_between(table, i64::MIN + 1..=i64::MAX, false, None).await
     }
 
     /// The delete files of a table at its snapshot, even those whose data file has gone.
     pub async fn delete_files(&self, table: &Table) -> Result<Vec<StoredFile>> {
-        let all =
-            self.delete_files_where(table, &format!("WHERE table_id = {}", table.id)).await?.into_values().flatten();
+        let rows = self.tables.select("delete_file", DELETE_FILE, &format!("WHERE table_id = {}", table.id)).await?;
+        let all = by_data_file(rows, table)?.into_values().flatten();
         Ok(all.filter(|deletes| deletes.lifetime.holds(table.version)).map(|deletes| deletes.file).collect())
-    }
-
-    async fn delete_files_where(&self, table: &Table, condition: &str) -> Result<HashMap<i64, Vec<DeleteFile>>> {
-        let columns = format!(
-            "data_file_id, delete_file_id, {STORED_FILE}, format, begin_snapshot, end_snapshot, delete_count, partial_max?"
-        );
-        let mut by_data_file = HashMap::<_, Vec<_>>::new();
-        for mut row in self.tables.select("delete_file", &columns, condition).await? {
-            let (data_file, id, file) = (row.integer()?, row.integer()?, StoredFile::read(&mut row, table)?);
-            let is_puffin = match row.optional_text().unwrap_or_default().to_ascii_lowercase().as_str() {
-                "parquet" | "" => false,
-                "puffin" => true,
-                other => return Err(unknown_format(other, &file)),
-            };
-            let (lifetime, rows, newest) = (Lifetime::read(&mut row)?, row.count()?, row.optional_integer()?);
-            by_data_file.entry(data_file).or_default().push(DeleteFile { id, file, lifetime, is_puffin, rows, newest });
-        }
-        Ok(by_data_file)
     }
 
     /// Every file that any kept snapshot needs. A table that cannot be read has none.
@@ -180,6 +186,22 @@ impl Catalog {
         }
         files
     }
+}
+
+/// Reads rows of [`DELETE_FILE`].
+fn by_data_file(rows: Vec<Row>, table: &Table) -> Result<HashMap<i64, Vec<DeleteFile>>> {
+    let mut by_data_file = HashMap::<_, Vec<_>>::new();
+    for mut row in rows {
+        let (data_file, id, file) = (row.integer()?, row.integer()?, StoredFile::read(&mut row, table)?);
+        let is_puffin = match row.optional_text().unwrap_or_default().to_ascii_lowercase().as_str() {
+            "parquet" | "" => false,
+            "puffin" => true,
+            other => return Err(unknown_format(other, &file)),
+        };
+        let (lifetime, rows, newest) = (Lifetime::read(&mut row)?, row.count()?, row.optional_integer()?);
+        by_data_file.entry(data_file).or_default().push(DeleteFile { id, file, lifetime, is_puffin, rows, newest });
+    }
+    Ok(by_data_file)
 }
 
 type PartialFileInfo = (Option<i64>, Vec<(i64, u64)>);

@@ -8,10 +8,13 @@ mod columns;
 mod database;
 pub mod duckdb;
 mod entries;
+mod file;
 mod files;
 mod inlined;
 mod macros;
 mod mappings;
+mod outline;
+pub mod pieces;
 mod relocation;
 mod snapshots;
 pub mod sqlite;
@@ -28,11 +31,13 @@ pub(crate) use columns::MAX_FIELDS;
 pub use database::{Cell, Database, Origin, Row, Writable};
 pub(crate) use database::{cells, damaged};
 pub use entries::{Entry, Name, Schema, Table, View};
+pub use file::CatalogFile;
 pub(crate) use files::extend_path;
 pub use files::{DataFile, DeleteFile, StoredFile};
 pub(crate) use inlined::{InlinedRow, Store, stored_value};
 pub use macros::{Macro, Parameter};
 pub(crate) use mappings::NameMapping;
+pub(crate) use outline::{Among, FileGroup, Zone};
 pub use relocation::{ListedFile, Relocation};
 pub use snapshots::{At, Snapshot};
 pub(crate) use snapshots::{parse_time, time_text};
@@ -50,6 +55,7 @@ pub struct Catalog {
     tables: Tables,
     options: Vec<Setting>,
     entries: entries::Entries,
+    outline: Option<outline::Outline>,
 }
 
 /// A row of `ducklake_metadata`.
@@ -138,7 +144,9 @@ impl Catalog {
         for table in REQUIRED_TABLES {
             tables.select(table, "any?", "LIMIT 0").await?;
         }
-        Ok(Self { entries: entries::Entries::load(&tables).await?, tables, options })
+        let database = tables.database.as_ref();
+        let outline = if database.is_outlined() { Some(outline::Outline::load(database).await?) } else { None };
+        Ok(Self { entries: entries::Entries::load(&tables).await?, tables, options, outline })
     }
 
     pub fn options(&self) -> &[Setting] {

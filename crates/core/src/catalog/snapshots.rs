@@ -59,7 +59,10 @@ pub(crate) fn time_text(micros: i64) -> String {
 
 impl Catalog {
     pub async fn snapshot_count(&self) -> Result<u64> {
-        self.count_snapshots("").await
+        match &self.outline {
+            Some(outline) => Ok(outline.snapshot_count()),
+            None => self.count_snapshots("").await,
+        }
     }
 
     async fn count_snapshots(&self, condition: &str) -> Result<u64> {
@@ -67,10 +70,19 @@ impl Catalog {
         rows.into_iter().next().map_or(Ok(0), |mut row| row.count())
     }
 
+    /// What snapshots are best sought by. In pieces, the index of their ids would cost round trips of its own.
+    fn snapshot_key(&self) -> &'static str {
+        if self.outline.is_some() { "rowid" } else { "snapshot_id" }
+    }
+
     /// Up to `limit` snapshots from a position on, oldest first.
     pub async fn snapshots(&self, position: u64, limit: u64) -> Result<Vec<Snapshot>> {
-        let most = i64::MAX.unsigned_abs();
-        let page = format!("ORDER BY snapshot_id LIMIT {} OFFSET {}", limit.min(most), position.min(most));
+        let [limit, offset] = [limit, position].map(|number| number.min(i64::MAX.unsigned_abs()));
+        let page = match self.outline.as_ref().map(|outline| outline.version_at(position)) {
+            Some(Some(first)) => format!("WHERE rowid >= {first} ORDER BY rowid LIMIT {limit}"),
+            Some(None) => return Ok(Vec::new()),
+            None => format!("ORDER BY snapshot_id LIMIT {limit} OFFSET {offset}"),
+        };
         self.read_snapshots(&page, position).await
     }
 
@@ -93,7 +105,7 @@ impl Catalog {
         })?;
         let (Some(first), Some(last)) = (snapshots.first(), snapshots.last()) else { return Ok(snapshots) };
         let columns = "snapshot_id, changes_made, author?, commit_message?, commit_extra_info?";
-        let range = format!("WHERE snapshot_id BETWEEN {} AND {}", first.version, last.version);
+        let range = format!("WHERE {} BETWEEN {} AND {}", self.snapshot_key(), first.version, last.version);
         let mut details = HashMap::new();
         for mut row in self.tables.select("snapshot_changes", columns, &range).await? {
             details.insert(row.integer()?, row);
@@ -108,10 +120,12 @@ impl Catalog {
     }
 
     pub async fn snapshot(&self, at: At) -> Result<Snapshot> {
+        let key = self.snapshot_key();
         let version = match at {
             At::Version(version) => Some(version),
             At::Latest => {
-                let last = self.tables.select("snapshot", "snapshot_id", "ORDER BY snapshot_id DESC LIMIT 1").await?;
+                let last =
+                    self.tables.select("snapshot", "snapshot_id", &format!("ORDER BY {key} DESC LIMIT 1")).await?;
                 last.into_iter().next().map(|mut row| row.integer()).transpose()?
             }
             At::Time(time) => {
@@ -122,10 +136,11 @@ impl Catalog {
             }
         };
         if let Some(version) = version {
-            let position = self.count_snapshots(&format!("WHERE snapshot_id < {version}")).await?;
-            if let Some(snapshot) =
-                self.read_snapshots(&format!("WHERE snapshot_id = {version}"), position).await?.pop()
-            {
+            let position = match &self.outline {
+                Some(outline) => outline.count_before(version),
+                None => self.count_snapshots(&format!("WHERE snapshot_id < {version}")).await?,
+            };
+            if let Some(snapshot) = self.read_snapshots(&format!("WHERE {key} = {version}"), position).await?.pop() {
                 return Ok(snapshot);
             }
         }
@@ -134,7 +149,8 @@ impl Catalog {
 
     /// Each snapshot's time and version. Times are text in the writer's zone, so the database cannot order them.
     async fn times(&self) -> Result<Vec<(i64, i64)>> {
-        let rows = self.tables.select("snapshot", "snapshot_time, snapshot_id", "ORDER BY snapshot_id").await?;
+        let order = format!("ORDER BY {}", self.snapshot_key());
+        let rows = self.tables.select("snapshot", "snapshot_time, snapshot_id", &order).await?;
         each(rows, |row| Ok((parse_time(&row.text()?).map_err(damaged)?, row.integer()?)))
     }
 

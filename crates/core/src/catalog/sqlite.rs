@@ -12,11 +12,13 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, MAIN_DB};
 
 use super::database::{Cell, Database, Row, Writable, damaged};
+use super::pieces::Edition;
 use crate::{Column, Error, ErrorKind, Result, Type};
 
 pub const MAGIC: &[u8] = b"SQLite format 3\0";
 /// Begins the note that takes the place of a retired catalog. The new path follows.
 pub const RETIRED: &str = "This lake's catalog is now ";
+pub(super) const HEADER_BYTES: usize = 100;
 /// Where the header says which journal the file uses.
 const JOURNAL_BYTES: std::ops::Range<usize> = 18..20;
 const STEPS_PER_CHECK: i32 = 10_000;
@@ -51,6 +53,13 @@ pub fn uses_wal(file: &[u8]) -> bool {
     file.starts_with(MAGIC) && file.get(JOURNAL_BYTES) == Some(&[2, 2])
 }
 
+/// Whether these are as many bytes as their header says that the file has.
+pub(super) fn is_complete(file: &[u8]) -> bool {
+    let number = |at: std::ops::Range<usize>| file.get(at).into_iter().flatten().fold(0, |n, b| n << 8 | u64::from(*b));
+    let page_bytes = Some(number(16..18)).filter(|size| *size != 1).unwrap_or(1 << 16);
+    file.len() as u64 >= page_bytes * number(28..32)
+}
+
 pub fn is_wal(file: &[u8]) -> bool {
     file.starts_with(&[0x37, 0x7f, 0x06]) && file.len() > 32
 }
@@ -72,17 +81,22 @@ pub(super) fn not_sqlite(file: &[u8]) -> Error {
     Error::invalid(what).hint(expected)
 }
 
+/// Makes one of a connection's databases a copy of a file.
+pub(super) fn load(connection: &mut Connection, database: &str, file: &[u8]) -> Result<()> {
+    let (Some((header, rest)), true) = (file.split_first_chunk::<HEADER_BYTES>(), file.starts_with(MAGIC)) else {
+        return Err(if file.starts_with(MAGIC) { damaged("it is cut short") } else { not_sqlite(file) });
+    };
+    // A file in memory has no log and no pieces, whatever its header says.
+    let mut header = *header;
+    header[JOURNAL_BYTES].fill(1);
+    Edition::unseal(&mut header);
+    Ok(connection.deserialize_read_exact(database, header.as_slice().chain(rest), file.len(), false)?)
+}
+
 impl Sqlite {
     pub fn from_bytes(file: &[u8]) -> Result<Self> {
-        let (Some((header, rest)), true) = (file.split_first_chunk::<{ JOURNAL_BYTES.end }>(), file.starts_with(MAGIC))
-        else {
-            return Err(not_sqlite(file));
-        };
-        // A file in memory has no log, whatever its header says.
-        let mut header = *header;
-        header[JOURNAL_BYTES].fill(1);
         let mut connection = Connection::open_in_memory()?;
-        connection.deserialize_read_exact(MAIN_DB, header.as_slice().chain(rest), file.len(), false)?;
+        load(&mut connection, "main", file)?;
         Self::new(connection, file.len())
     }
 
@@ -157,21 +171,7 @@ impl Cell {
 #[async_trait]
 impl Database for Sqlite {
     async fn tables(&self) -> Result<BTreeMap<String, Vec<Column>>> {
-        // A generated column is code that the file would have us run, so it counts as absent.
-        let sql = "SELECT t.name, c.name, upper(c.type) FROM sqlite_master t, pragma_table_xinfo(t.name) c \
-                   WHERE t.type = 'table' AND t.rootpage > 0 AND t.name LIKE 'ducklake%' AND c.hidden = 0";
-        let mut tables = BTreeMap::<_, Vec<_>>::new();
-        for mut row in self.query(sql).await? {
-            let (table, name) = (row.text()?, row.text()?);
-            let ty = match row.text()?.as_str() {
-                "BIGINT" | "INTEGER" => Type::BIGINT,
-                "BLOB" => Type::Blob,
-                "DOUBLE" | "REAL" => Type::Float64,
-                _ => Type::Varchar,
-            };
-            tables.entry(table).or_default().push(Column::new(name, ty));
-        }
-        Ok(tables)
+        tables(self).await
     }
 
     async fn damage(&self) -> Result<Vec<String>> {
@@ -181,6 +181,30 @@ impl Database for Sqlite {
     }
 
     async fn query(&self, sql: &str) -> Result<Vec<Row>> {
+        self.rows(sql)
+    }
+}
+
+pub(super) async fn tables(database: &dyn Database) -> Result<BTreeMap<String, Vec<Column>>> {
+    // A generated column is code that the file would have us run, so it counts as absent.
+    let sql = "SELECT t.name, c.name, upper(c.type) FROM sqlite_master t, pragma_table_xinfo(t.name) c \
+                   WHERE t.type = 'table' AND t.rootpage > 0 AND t.name LIKE 'ducklake%' AND c.hidden = 0";
+    let mut tables = BTreeMap::<_, Vec<_>>::new();
+    for mut row in database.query(sql).await? {
+        let (table, name) = (row.text()?, row.text()?);
+        let ty = match row.text()?.as_str() {
+            "BIGINT" | "INTEGER" => Type::BIGINT,
+            "BLOB" => Type::Blob,
+            "DOUBLE" | "REAL" => Type::Float64,
+            _ => Type::Varchar,
+        };
+        tables.entry(table).or_default().push(Column::new(name, ty));
+    }
+    Ok(tables)
+}
+
+impl Sqlite {
+    pub(super) fn rows(&self, sql: &str) -> Result<Vec<Row>> {
         let connection = self.connection()?;
         let mut bytes_left = self.size.load(Ordering::Relaxed).saturating_mul(8).saturating_add(1 << 16);
         let mut statement = connection.prepare(sql)?;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Catalog, Table, each};
+use super::{Among, Catalog, Table, each};
 use crate::Result;
 
 /// One column in one file. Bounds are text, in the type that the column had when the file was written.
@@ -24,13 +24,18 @@ pub(crate) struct PartitionValue {
 
 impl Catalog {
     /// By file id.
-    pub(crate) async fn statistics(&self, table: &Table, column_id: i64) -> Result<HashMap<i64, FileStatistics>> {
+    pub(crate) async fn statistics(
+        &self,
+        table: &Table,
+        column_id: i64,
+        among: Among<'_>,
+    ) -> Result<HashMap<i64, FileStatistics>> {
         let is_renamed = self.tables.columns_of("file_column_stats").is_some();
         let source = if is_renamed { "file_column_stats" } else { "file_column_statistics?" };
         let condition = format!("WHERE column_id = {column_id} AND table_id = {}", table.id);
         let rows = self
-            .tables
-            .select(
+            .select_among(
+                (table, among, column_id),
                 source,
                 "data_file_id, min_value, max_value, null_count, contains_nan?, column_size_bytes?",
                 &condition,
@@ -48,6 +53,7 @@ impl Catalog {
         &self,
         table: &Table,
         partition_ids: &HashMap<i64, i64>,
+        among: Among<'_>,
     ) -> Result<HashMap<i64, Vec<PartitionValue>>> {
         let mut by_file = HashMap::<_, Vec<_>>::new();
         // Format 0.1 recorded a partition column by its position, which may since have changed.
@@ -63,7 +69,7 @@ impl Catalog {
         let keys: HashMap<_, _> =
             each(rows.await?, |row| Ok(((row.integer()?, row.integer()?), (row.integer()?, row.text()?))))?;
         let columns = "data_file_id, partition_key_index, partition_value";
-        for mut row in self.tables.select("file_partition_value?", columns, &condition).await? {
+        for mut row in self.select_among((table, among, 0), "file_partition_value?", columns, &condition).await? {
             let (file, index, cell) = (row.integer()?, row.integer()?, row.cell());
             let value = match cell {
                 super::Cell::Null => None,

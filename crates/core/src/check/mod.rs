@@ -93,10 +93,10 @@ async fn check_table(
     let files = catalog.files_ever(table).await?;
     let mut claims = BTreeMap::new();
     for id in catalog.column_ids(table).into_iter().filter(|_| reads_rows) {
-        claims.insert(id, catalog.statistics(table, id).await?);
+        claims.insert(id, catalog.statistics(table, id, None).await?);
     }
     let partitions = catalog
-        .partition_values(table, &files.iter().filter_map(|file| Some((file.id, file.partition_id?))).collect())
+        .partition_values(table, &files.iter().filter_map(|file| Some((file.id, file.partition_id?))).collect(), None)
         .await?;
     let inspector = contents::Inspector { lake, table, claims, partitions, reads_rows };
     let mut outcomes = futures::stream::iter(files).map(|file| inspector.check(file)).buffered(FILES_AT_ONCE);

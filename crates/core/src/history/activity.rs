@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use lakeglass_protocol::history as protocol;
+
 use super::{Deed, deeds, kept, reach};
 use crate::catalog::{Catalog, DataFile};
 use crate::{Result, Snapshot, Table};
@@ -54,6 +56,27 @@ impl Tally {
     fn at(&self, version: i64) -> Option<u64> {
         let begun = &self.blurred[..self.blurred.partition_point(|span| span.0 <= version)];
         self.rows.get(&version).copied().filter(|_| begun.last().is_none_or(|span| span.1 < version))
+    }
+}
+
+/// The lanes and the snapshots, as lists of numbers.
+pub async fn activity(catalog: &Catalog, snapshots: &[Snapshot], pause: &impl AsyncFn()) -> protocol::Activity {
+    let lane = |lane: Lane| {
+        let list = |item: &dyn Fn(&Step) -> i64| lane.steps.iter().map(item).collect();
+        let count = |rows: Option<u64>| rows.and_then(|rows| rows.try_into().ok()).unwrap_or(-1);
+        protocol::Lane {
+            key: lane.table_id,
+            positions: list(&|step| step.position as i64),
+            added: list(&|step| count(step.added)),
+            removed: list(&|step| count(step.removed)),
+            marks: list(&|step| i64::from(step.is_definition) + 2 * i64::from(step.is_maintenance)),
+            name: lane.name,
+        }
+    };
+    protocol::Activity {
+        versions: snapshots.iter().map(|snapshot| snapshot.version).collect(),
+        times: snapshots.iter().map(|snapshot| snapshot.time / 1000).collect(),
+        lanes: lanes(catalog, snapshots, pause).await.into_iter().map(lane).collect(),
     }
 }
 

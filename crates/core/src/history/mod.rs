@@ -6,7 +6,7 @@ mod activity;
 mod row;
 mod stays;
 
-pub use activity::{Lane, Step, lanes};
+pub use activity::{Lane, Step, activity, lanes};
 pub use row::{RowHistory, RowVersion};
 
 use crate::Snapshot;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::claims::Claim;
 use super::is_on_axis;
-use crate::catalog::{Catalog, PartitionValue};
+use crate::catalog::{Catalog, DataFile, PartitionValue};
 use crate::prune::History;
 use crate::scan::{Plan, Request, Scan};
 use crate::{Column, Result, Table, Type, Value};
@@ -43,9 +43,9 @@ pub enum Fate {
 /// Oldest first. `scans` may be of any tables.
 pub async fn files(catalog: &Catalog, table: &Table, column: &Column, scans: &[Arc<Scan>]) -> Result<Vec<FileProfile>> {
     let plan = Plan::of_files(catalog, Request::count(table.clone()), catalog.files(table).await?).await?;
-    let history = History::load(catalog, table, column).await;
+    let history = History::load(catalog, table, column, None).await?;
     let partitioned = plan.files.iter().filter_map(|file| Some((file.data.id, file.data.partition_id?))).collect();
-    let partitions = catalog.partition_values(table, &partitioned).await?;
+    let partitions = catalog.partition_values(table, &partitioned, None).await?;
     let mut fates = fates(table, scans);
     let mut files = Vec::new();
     for file in plan.files {
@@ -59,7 +59,7 @@ pub async fn files(catalog: &Catalog, table: &Table, column: &Column, scans: &[A
             has_values: claim.has_values,
             range: claim.min.zip(claim.max),
             span: None,
-            fate: fates.remove(data.file.path.as_str()),
+            fate: fates.remove(data.file.path.as_str()).or_else(|| fate_of_group(table, scans, &data)),
             path: data.file.path,
         });
     }
@@ -81,6 +81,16 @@ fn fates<'a>(table: &Table, scans: &'a [Arc<Scan>]) -> HashMap<&'a str, Fate> {
         }
     }
     fates
+}
+
+fn fate_of_group(table: &Table, scans: &[Arc<Scan>], file: &DataFile) -> Option<Fate> {
+    let mut plans = scans.iter().map(|scan| scan.plan()).filter(|plan| plan.request.table.id == table.id);
+    plans.find_map(|plan| {
+        let groups = &plan.skipped_groups;
+        let group = groups.get(groups.partition_point(|group| *group.order.end() < file.order()))?;
+        let reason = || Fate::Skipped(group.reason.explain(&plan.request.predicate).to_string());
+        group.order.contains(&file.order()).then(reason)
+    })
 }
 
 fn describe(key: &PartitionValue, table: &Table) -> String {

@@ -50,14 +50,14 @@ pub async fn summaries(catalog: &Catalog, table: &Table, columns: &[Column]) -> 
     let plan = Plan::new(catalog, Request { columns: columns.to_vec(), ..Request::all(table.clone()) }).await?;
     let mut summaries = Vec::new();
     for (column, inlined) in columns.iter().zip(plan.inlined.columns()) {
-        summaries.push(summary(catalog, &plan, column, inlined).await);
+        summaries.push(summary(catalog, &plan, column, inlined).await?);
     }
     Ok(summaries)
 }
 
-async fn summary(catalog: &Catalog, plan: &Plan, column: &Column, inlined: &ArrayRef) -> Summary {
+async fn summary(catalog: &Catalog, plan: &Plan, column: &Column, inlined: &ArrayRef) -> Result<Summary> {
     let table = &plan.request.table;
-    let history = History::load(catalog, table, column).await;
+    let history = History::load(catalog, table, column, None).await?;
     let (mut min, mut max, mut fewest, mut most) = (Extreme::NoValue, Extreme::NoValue, 0u64, 0u64);
     for file in plan.files.iter().filter(|file| file.rows != Some(0)) {
         let (claim, written) = (Claim::new(&history, column, &file.data), file.data.rows);
@@ -92,7 +92,7 @@ async fn summary(catalog: &Catalog, plan: &Plan, column: &Column, inlined: &Arra
             }
             _ if field.id == column.id => &history.statistics,
             _ => {
-                of_leaf = catalog.statistics(table, field.id).await.unwrap_or_default();
+                of_leaf = History::load(catalog, table, field, None).await?.statistics;
                 &of_leaf
             }
         };
@@ -102,5 +102,5 @@ async fn summary(catalog: &Catalog, plan: &Plan, column: &Column, inlined: &Arra
             is_size_complete &= size.is_some();
         }
     }
-    Summary { rows: plan.exact_rows(), nulls: fewest..=most, min, max, bytes, is_size_complete }
+    Ok(Summary { rows: plan.exact_rows(), nulls: fewest..=most, min, max, bytes, is_size_complete })
 }

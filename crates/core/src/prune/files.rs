@@ -1,11 +1,13 @@
 //! Rules out files by the catalog alone: by their statistics and their partition values.
 
 use std::cmp::Ordering;
-use std::collections::hash_map::{Entry, HashMap};
+use std::collections::HashMap;
 use std::fmt;
 
+use futures::future::try_join_all;
+
 use super::{Bounds, Condition, Predicate, partitions};
-use crate::catalog::{Catalog, DataFile, FileStatistics, PartitionValue, Table};
+use crate::catalog::{Among, Catalog, DataFile, FileStatistics, PartitionValue, Table};
 use crate::{Column, Result, Type, Value};
 
 /// Why a file is not read. Conditions are counted as in [`Predicate::conditions`].
@@ -54,17 +56,30 @@ pub(crate) struct FilePruner<'a> {
 }
 
 impl<'a> FilePruner<'a> {
-    pub async fn load(catalog: &Catalog, table: &Table, predicate: &'a Predicate, files: &[DataFile]) -> Result<Self> {
-        let mut columns = HashMap::new();
-        for field in predicate.conditions().into_iter().map(Condition::field) {
-            if let Entry::Vacant(unread) = columns.entry(field.id) {
-                unread.insert(History::load(catalog, table, field).await);
+    /// With the statistics, which can be fetched while the files are.
+    pub async fn load(catalog: &Catalog, table: &Table, predicate: &'a Predicate, among: Among<'_>) -> Result<Self> {
+        let (mut ids, mut histories) = (Vec::new(), Vec::new());
+        for condition in predicate.conditions() {
+            if !ids.contains(&condition.field().id) {
+                ids.push(condition.field().id);
+                histories.push(History::load(catalog, table, condition.field(), among));
             }
         }
-        let partitioned =
-            files.iter().filter(|_| !columns.is_empty()).filter_map(|file| Some((file.id, file.partition_id?)));
-        let partitions = catalog.partition_values(table, &partitioned.collect()).await.unwrap_or_default();
-        Ok(Self { predicate, columns, partitions })
+        let columns = ids.into_iter().zip(try_join_all(histories).await?).collect();
+        Ok(Self { predicate, columns, partitions: HashMap::new() })
+    }
+
+    pub async fn add_partitions(
+        &mut self,
+        catalog: &Catalog,
+        table: &Table,
+        files: &[DataFile],
+        among: Among<'_>,
+    ) -> Result<()> {
+        let tested = files.iter().filter(|_| !self.columns.is_empty());
+        let partitioned = tested.filter_map(|file| Some((file.id, file.partition_id?))).collect();
+        self.partitions = or_none(catalog, catalog.partition_values(table, &partitioned, among).await)?;
+        Ok(())
     }
 
     pub fn reason_to_skip(&self, file: &DataFile) -> Option<SkipReason> {
@@ -87,15 +102,24 @@ impl<'a> FilePruner<'a> {
     }
 }
 
+/// What cannot be read keeps every file. But what has not arrived must not start a download of them all.
+fn or_none<T: Default>(catalog: &Catalog, known: Result<T>) -> Result<T> {
+    if catalog.is_in_pieces() { known } else { Ok(known.unwrap_or_default()) }
+}
+
 impl History {
-    pub async fn load(catalog: &Catalog, table: &Table, field: &Column) -> Self {
+    pub async fn load(catalog: &Catalog, table: &Table, field: &Column, among: Among<'_>) -> Result<Self> {
+        let statistics = or_none(catalog, catalog.statistics(table, field.id, among).await)?;
+        Ok(Self { statistics, ..Self::of_types(catalog, table, field) })
+    }
+
+    /// Without the statistics.
+    pub fn of_types(catalog: &Catalog, table: &Table, field: &Column) -> Self {
         let mut spellings = catalog.past_types(table, field.id);
         let was_promoted = spellings.len() > 1;
         // An added file may hold floats in a column of doubles.
         spellings.extend(field.ty.is_float().then_some(Type::Float32));
-        // Statistics that cannot be read keep every file.
-        let statistics = catalog.statistics(table, field.id).await.unwrap_or_default();
-        Self { spellings, was_promoted, statistics }
+        Self { spellings, was_promoted, statistics: HashMap::new() }
     }
 
     pub fn bounds(&self, condition: &Condition, file: &DataFile) -> Bounds {
@@ -106,11 +130,17 @@ impl History {
             return Bounds::UNKNOWN;
         }
         Bounds {
-            min: known.min.as_deref().and_then(|text| self.bound(text, ty, Ordering::Less)),
-            max: known.max.as_deref().and_then(|text| self.bound(text, ty, Ordering::Greater)),
             may_be_null: condition.may_be_null(known.nulls, known.min.is_some()),
             may_have_value: known.nulls != Some(file.rows) || known.min.is_some(),
-            may_be_nan: true,
+            ..self.between(known.min.as_deref(), known.max.as_deref(), ty)
+        }
+    }
+
+    pub fn between(&self, min: Option<&str>, max: Option<&str>, ty: &Type) -> Bounds {
+        Bounds {
+            min: min.and_then(|text| self.bound(text, ty, Ordering::Less)),
+            max: max.and_then(|text| self.bound(text, ty, Ordering::Greater)),
+            ..Bounds::UNKNOWN
         }
     }
 

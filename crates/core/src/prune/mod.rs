@@ -4,6 +4,7 @@
 
 mod bounds;
 mod files;
+mod groups;
 mod partitions;
 mod predicate;
 mod rows;
@@ -12,5 +13,6 @@ mod sql;
 pub(crate) use bounds::Bounds;
 pub use files::SkipReason;
 pub(crate) use files::{FilePruner, History};
+pub(crate) use groups::GroupPruner;
 pub(crate) use partitions::{CALENDAR_PARTS, bucket_count, names_null, transformed};
 pub use predicate::{Comparison, Condition, Predicate, Test, lowered};

@@ -11,6 +11,7 @@ mod pager;
 mod picking;
 mod plan;
 mod puffin;
+mod shortlist;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -24,9 +25,12 @@ pub(crate) use deletes::{Timeline, integers};
 pub use loose::{Group, LooseFile, LooseParquet};
 pub use pager::Pager;
 pub(crate) use picking::Picked;
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use plan::live_rows;
 pub use plan::{
     ADDRESS, Plan, PlannedFile, ROW_ID, Request, Rows, SNAPSHOT_ID, SkippedFile, address_column, virtual_columns,
 };
+pub use shortlist::{Counted, SkippedGroup};
 
 use crate::value::batch;
 use crate::{Lake, Result};
@@ -103,7 +107,9 @@ impl Scan {
         });
         let inlined = Some(self.plan.inlined.clone()).filter(|batch| batch.num_rows() > 0);
         let inlined = inlined.map(|batch| Ok(Box::new(std::iter::once(Ok(batch))) as Piece));
-        fetches.try_buffered(SEGMENTS_AHEAD).chain(stream::iter(inlined)).boxed()
+        let counted = Some(self.plan.counted.rows).filter(|rows| *rows > 0);
+        let counted = counted.map(|rows| Ok(empty_rows(self.plan.schema.clone(), rows)));
+        fetches.try_buffered(SEGMENTS_AHEAD).chain(stream::iter(counted.into_iter().chain(inlined))).boxed()
     }
 
     /// The same rows, decoded as they are polled.

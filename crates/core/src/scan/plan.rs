@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
+use futures::future::try_join3;
 
-use crate::catalog::{Catalog, DataFile, InlinedRow, NameMapping};
+use super::shortlist::{Counted, Shortlist, SkippedGroup};
+use crate::catalog::{Among, Catalog, DataFile, InlinedRow, NameMapping, damaged};
 use crate::prune::{FilePruner, Predicate, SkipReason};
 use crate::value::build_array;
 use crate::{Column, Error, Result, Table, Type, Value};
@@ -60,6 +62,14 @@ impl Request {
     pub fn count(table: Table) -> Self {
         Self { columns: Vec::new(), ..Self::all(table) }
     }
+
+    /// Whether a number answers it.
+    pub(super) fn only_counts(&self) -> bool {
+        self.columns.is_empty()
+            && self.rows == Rows::Live
+            && self.predicate == Predicate::ALWAYS
+            && self.limit.is_none()
+    }
 }
 
 #[derive(Debug)]
@@ -68,6 +78,9 @@ pub struct Plan {
     pub schema: SchemaRef,
     pub files: Vec<PlannedFile>,
     pub skipped: Vec<SkippedFile>,
+    /// These two stand for files that were never listed, which only a catalog in pieces allows.
+    pub skipped_groups: Vec<SkippedGroup>,
+    pub counted: Counted,
     /// The rows that are kept in the catalog, which are not pruned.
     pub inlined: RecordBatch,
 }
@@ -88,16 +101,38 @@ pub struct SkippedFile {
 
 impl Plan {
     pub async fn new(catalog: &Catalog, request: Request) -> Result<Self> {
-        let candidates = candidates(catalog, &request.table, request.rows).await?;
-        let mut plan = Self::of_files(catalog, request, candidates).await?;
-        plan.inlined = inlined(catalog, &plan.request, &plan.schema).await?;
-        Ok(plan)
+        let Shortlist { groups, skipped: skipped_groups, counted } = Shortlist::new(catalog, &request).await?;
+        let (table, among, schema) = (&request.table, groups.as_deref(), Column::schema(&request.columns));
+        let (candidates, pruner, inlined) = try_join3(
+            candidates(catalog, table, request.rows, among),
+            FilePruner::load(catalog, table, &request.predicate, among),
+            inlined(catalog, &request, &schema),
+        )
+        .await?;
+        Ok(Self {
+            skipped_groups,
+            counted,
+            inlined,
+            ..Self::pruned(catalog, &request, candidates, pruner, among).await?
+        })
     }
 
     /// Reads some of a table's files, and none of its inlined rows.
     pub(crate) async fn of_files(catalog: &Catalog, request: Request, candidates: Vec<DataFile>) -> Result<Self> {
+        let groups = catalog.groups_of(&request.table, &candidates).await?;
+        let pruner = FilePruner::load(catalog, &request.table, &request.predicate, groups.as_deref()).await?;
+        Self::pruned(catalog, &request, candidates, pruner, groups.as_deref()).await
+    }
+
+    async fn pruned(
+        catalog: &Catalog,
+        request: &Request,
+        candidates: Vec<DataFile>,
+        mut pruner: FilePruner<'_>,
+        among: Among<'_>,
+    ) -> Result<Self> {
         let table = &request.table;
-        let pruner = FilePruner::load(catalog, table, &request.predicate, &candidates).await?;
+        pruner.add_partitions(catalog, table, &candidates, among).await?;
         let mut rows_wanted = request.limit.filter(|_| request.predicate == Predicate::ALWAYS).unwrap_or(u64::MAX);
         let (mut files, mut skipped, mut mappings) = (Vec::new(), Vec::new(), HashMap::new());
         for data in candidates {
@@ -120,38 +155,60 @@ impl Plan {
             files.push(PlannedFile { rows, mapping, data });
         }
         let schema = Column::schema(&request.columns);
-        Ok(Self { inlined: RecordBatch::new_empty(schema.clone()), request, schema, files, skipped })
+        Ok(Self {
+            inlined: RecordBatch::new_empty(schema.clone()),
+            request: request.clone(),
+            schema,
+            files,
+            skipped,
+            skipped_groups: Vec::new(),
+            counted: Counted::default(),
+        })
     }
 
     pub fn is_filtered(&self) -> bool {
         self.request.predicate != Predicate::ALWAYS
     }
 
+    /// How many files are left out, listed or not.
+    pub fn skipped_files(&self) -> u64 {
+        self.skipped_groups.iter().fold(self.skipped.len() as u64, |files, group| files.saturating_add(group.files))
+    }
+
     /// How many rows the scan covers, if that is known without reading a file.
     pub fn exact_rows(&self) -> Option<u64> {
-        let is_whole = !self.is_filtered() && self.skipped.is_empty();
+        let is_whole = !self.is_filtered() && self.skipped_files() == 0;
         let in_files = self.files.iter().map(|file| file.rows).sum::<Option<u64>>();
-        let rows = in_files.filter(|_| is_whole)? + self.inlined.num_rows() as u64;
+        let rows = in_files.filter(|_| is_whole)?.checked_add(self.unread_rows())?;
         self.request.limit.is_none_or(|limit| rows <= limit).then_some(rows)
     }
 
     /// The scan gives no more rows than this.
     pub fn most_rows(&self) -> u64 {
-        self.files.iter().map(|file| file.rows.unwrap_or(file.data.rows)).sum::<u64>() + self.inlined.num_rows() as u64
+        self.files
+            .iter()
+            .map(|file| file.rows.unwrap_or(file.data.rows))
+            .sum::<u64>()
+            .saturating_add(self.unread_rows())
+    }
+
+    /// Those that are in none of the listed files.
+    fn unread_rows(&self) -> u64 {
+        self.counted.rows.saturating_add(self.inlined.num_rows() as u64)
     }
 }
 
 /// The files that can hold wanted rows.
-async fn candidates(catalog: &Catalog, table: &Table, rows: Rows) -> Result<Vec<DataFile>> {
+async fn candidates(catalog: &Catalog, table: &Table, rows: Rows, among: Among<'_>) -> Result<Vec<DataFile>> {
     let mut files = match rows {
-        Rows::Live => return catalog.files(table).await,
-        Rows::Inserted { since } => return touched(catalog, table, since, false).await,
-        Rows::Deleted { since } => return touched(catalog, table, since, true).await,
+        Rows::Live => return catalog.files_between(table, table.version..=table.version, true, among).await,
+        Rows::Inserted { since } => return touched(catalog, table, since, false, among).await,
+        Rows::Deleted { since } => return touched(catalog, table, since, true, among).await,
         Rows::NotAt { other } if other <= table.version => {
-            touched(catalog, table, other.saturating_add(1), false).await?
+            touched(catalog, table, other.saturating_add(1), false, among).await?
         }
         Rows::NotAt { other } => {
-            touched(catalog, &Table { version: other, ..table.clone() }, table.version + 1, true).await?
+            touched(catalog, &Table { version: other, ..table.clone() }, table.version + 1, true, among).await?
         }
     };
     files.retain(|file| file.lifetime.holds(table.version));
@@ -159,8 +216,14 @@ async fn candidates(catalog: &Catalog, table: &Table, rows: Rows) -> Result<Vec<
 }
 
 /// The files that may have gained rows, or lost them, from snapshot `since` to the table's.
-async fn touched(catalog: &Catalog, table: &Table, since: i64, is_deleted: bool) -> Result<Vec<DataFile>> {
-    let mut files = catalog.files_between(table, since.saturating_sub(1)..=table.version, false).await?;
+async fn touched(
+    catalog: &Catalog,
+    table: &Table,
+    since: i64,
+    is_deleted: bool,
+    among: Among<'_>,
+) -> Result<Vec<DataFile>> {
+    let mut files = catalog.files_between(table, since.saturating_sub(1)..=table.version, false, among).await?;
     // A file that is dated back, and does not say how far it reaches, may reach any snapshot.
     let written_before = match catalog.snapshot(crate::At::Version(since.saturating_sub(1))).await {
         Ok(before) => before.next_file_id,
@@ -180,7 +243,7 @@ async fn touched(catalog: &Catalog, table: &Table, since: i64, is_deleted: bool)
     Ok(files)
 }
 
-fn live_rows(table: &Table, file: &DataFile) -> Option<u64> {
+pub(crate) fn live_rows(table: &Table, file: &DataFile) -> Option<u64> {
     let in_delete_file = match &file.delete_files[..] {
         _ if table.may_outrun(file.id, file.newest) => return None,
         [] => 0,
@@ -194,6 +257,16 @@ fn live_rows(table: &Table, file: &DataFile) -> Option<u64> {
 }
 
 async fn inlined(catalog: &Catalog, request: &Request, schema: &SchemaRef) -> Result<RecordBatch> {
+    if let Some(count) = catalog.inlined_count(&request.table).filter(|count| *count == 0 || request.only_counts())
+        && request.rows == Rows::Live
+    {
+        let count = u32::try_from(count).map_err(|_| damaged("it claims more inlined rows than it can hold"))?;
+        return if count == 0 {
+            Ok(RecordBatch::new_empty(schema.clone()))
+        } else {
+            super::batch(schema, Vec::new(), count as usize)
+        };
+    }
     let (version, rows) = (request.table.version, request.rows);
     let live = |version: i64, begin: &str, end: &str| {
         format!("({begin} <= {version} AND ({end} IS NULL OR {end} > {version}))")

@@ -73,11 +73,19 @@ impl Source for LakeTable {
 fn describe(plan: &Plan) -> String {
     let Request { table, columns, predicate, .. } = &plan.request;
     let columns = columns.iter().map(|column| column.name.as_str()).collect::<Vec<_>>().join(", ");
-    let mut text =
-        format!("{} at version {}, columns [{columns}], {} files", table.name, table.version, plan.files.len());
-    let mut reasons = BTreeMap::<_, usize>::new();
+    let mut text = format!(
+        "{} at version {}, columns [{columns}], {} files",
+        table.name,
+        table.version,
+        plan.files.len() as u64 + plan.counted.files
+    );
+    let mut reasons = BTreeMap::<_, u64>::new();
     for file in &plan.skipped {
         *reasons.entry(&file.reason).or_default() += 1;
+    }
+    for group in &plan.skipped_groups {
+        let count = reasons.entry(&group.reason).or_default();
+        *count = count.saturating_add(group.files);
     }
     for (reason, count) in reasons {
         write!(text, "; {count} skipped, each because {}", reason.explain(predicate)).ok();

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use lakeglass_core::catalog::CatalogFile;
 use lakeglass_core::scan::Request;
 use lakeglass_core::{At, Download, Error, ErrorKind, Lake, Part, Result, Source, Storage};
 use lakeglass_host::{Resource, Server};
@@ -102,8 +103,8 @@ impl Storage for InMemory {
 }
 
 async fn read(file: impl Into<Bytes>, log: impl Into<Bytes>) -> Result<Bytes> {
-    let storage = InMemory { file: file.into(), log: log.into(), whole_downloads: Mutex::new(0) };
-    let outcome = Lake::download_catalog(&storage, "http://host/m").await;
+    let storage = Arc::new(InMemory { file: file.into(), log: log.into(), whole_downloads: Mutex::new(0) });
+    let outcome = CatalogFile::download(&(storage.clone() as _), "http://host/m").await;
     assert!(*storage.whole_downloads.lock().unwrap() <= 3);
     outcome
 }

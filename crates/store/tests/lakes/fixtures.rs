@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures::TryStreamExt;
 use lakeglass_core::catalog::Name;
 use lakeglass_core::scan::{Pager, Plan, Request, Scan};
-use lakeglass_core::{At, Column, ErrorKind, Lake, Result, Source, Table, Value};
+use lakeglass_core::{At, Column, ErrorKind, Lake, Part, Result, Source, Storage, Table, Value};
 use lakeglass_store::{Options, Transport};
 
 pub type Row = Vec<Option<String>>;
@@ -44,7 +44,8 @@ pub async fn paged(scan: &Arc<Scan>, offset: u64, limit: u64) -> Result<Vec<Row>
 pub async fn check_all(root: &str, has_rare_codecs: bool) {
     let transport = Transport::new(Options::default());
     let json = async |path: &str| -> serde_json::Value {
-        serde_json::from_slice(&Lake::download_catalog(&transport, &format!("{root}/{path}")).await.unwrap()).unwrap()
+        serde_json::from_slice(&transport.download(&format!("{root}/{path}"), Part::Whole).await.unwrap().bytes)
+            .unwrap()
     };
     let (mut checks, mut failures) = (0, Vec::new());
     for name in json("index.json").await.as_array().unwrap().iter().map(|name| name.as_str().unwrap()) {

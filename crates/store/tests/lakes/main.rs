@@ -7,6 +7,7 @@ mod duckdb_files;
 mod fixtures;
 mod history;
 mod hosts;
+mod pieces;
 mod pruning;
 mod writing;
 

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use futures::lock::Mutex;
 use lakeglass_core::catalog::Name;
 use lakeglass_core::diff::{Change, DiffCell, DiffColumn};
-use lakeglass_core::history::{self, RowHistory, RowVersion, Step};
+use lakeglass_core::history::{self, RowHistory, RowVersion};
 use lakeglass_core::scan::{Pager, Plan, Request, Scan, virtual_columns};
 use lakeglass_core::{At, Error, Result, Snapshot, Value};
 use lakeglass_protocol::View;
@@ -41,24 +41,10 @@ impl OpenLake {
     }
 
     pub async fn activity(&self) -> Result<protocol::Activity> {
-        let snapshots = self.all_snapshots().await?;
-        let lane = |lane: history::Lane| {
-            let list = |item: &dyn Fn(&Step) -> i64| lane.steps.iter().map(item).collect();
-            let count = |rows: Option<u64>| rows.and_then(|rows| rows.try_into().ok()).unwrap_or(-1);
-            protocol::Lane {
-                key: lane.table_id,
-                positions: list(&|step| step.position as i64),
-                added: list(&|step| count(step.added)),
-                removed: list(&|step| count(step.removed)),
-                marks: list(&|step| i64::from(step.is_definition) + 2 * i64::from(step.is_maintenance)),
-                name: lane.name,
-            }
-        };
-        Ok(protocol::Activity {
-            versions: snapshots.iter().map(|snapshot| snapshot.version).collect(),
-            times: snapshots.iter().map(|snapshot| snapshot.time / 1000).collect(),
-            lanes: history::lanes(self.lake.catalog(), &snapshots, &breathe).await.into_iter().map(lane).collect(),
-        })
+        match self.lake.catalog().published_activity().await? {
+            Some(activity) => Ok(activity),
+            None => Ok(history::activity(self.lake.catalog(), &self.all_snapshots().await?, &breathe).await),
+        }
     }
 
     pub async fn search(&self, text: &str, limit: u64) -> Result<Vec<lakeglass_protocol::Snapshot>> {
@@ -75,8 +61,8 @@ impl OpenLake {
         let (table, predicate) = self.resolve(view).await?;
         let [_, row_id] = virtual_columns();
         let tested = predicate.conditions().into_iter().map(|condition| condition.path[0].clone());
-        let request =
-            Request { columns: [row_id].into_iter().chain(tested).collect(), predicate, ..Request::all(table) };
+        let (columns, limit) = ([row_id].into_iter().chain(tested).collect(), Some(offset.saturating_add(1)));
+        let request = Request { columns, predicate, limit, ..Request::all(table) };
         let pager = Pager::new(Scan::new(&self.lake, Plan::new(self.lake.catalog(), request).await?))?;
         while !pager.progress().1 && pager.progress().0 <= offset {
             pager.advance().await?;

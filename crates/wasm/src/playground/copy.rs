@@ -22,11 +22,14 @@ struct RemoteFile<'a> {
 impl OpenLake {
     pub(super) async fn copy(&self) -> Result<Map> {
         let (catalog, (_, transport)) = (self.lake.catalog(), self.metered());
-        self.writer(transport.clone()).await.map_err(|error| error.context("This lake cannot become a playground"))?;
+        let whole = self.catalog.to_whole().await?;
+        self.writer(&whole, transport.clone())
+            .await
+            .map_err(|error| error.context("This lake cannot become a playground"))?;
         let listed = catalog.listed_files().await?;
         let mut relocation = Relocation::new(catalog, DATA).await?;
         relocation.gather(&listed);
-        let bytes = relocation.apply(&self.catalog_bytes).await?;
+        let bytes = relocation.apply(&whole).await?;
         let copy = Lake::from_catalog_bytes(Arc::new(transport), &self.source, &bytes).await?;
 
         let files = Map::new().set(&CATALOG.into(), &blob(None, &bytes)?.into());

@@ -12,7 +12,7 @@ use crate::opening::{FOLDER, OpenLake};
 impl OpenLake {
     pub(super) async fn import(&self, path: &str, file_name: String) -> Result<Outcome> {
         let (url, (_, transport)) = (location::join(FOLDER, path), self.metered());
-        let mut writer = self.writer(transport.clone()).await?;
+        let mut writer = self.writer(&self.catalog.to_whole().await?, transport.clone()).await?;
         let name = unused_name(&writer, &file_name);
         let note = Note { message: Some(format!("Import {file_name}")), ..Note::default() };
         let file = LooseFile::new(&transport, &url, transport.size_of(&url).await?, file_name)?;

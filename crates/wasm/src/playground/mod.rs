@@ -54,7 +54,7 @@ async fn begin(source: &Origin, on_commit: Function) -> Result<OpenLake, Failure
 }
 
 async fn reopen(source: &Origin) -> Result<OpenLake, Failure> {
-    OpenLake::open(CATALOG, None, source).await.map_err(failure)
+    OpenLake::open(CATALOG, None, source, &drop).await.map_err(failure)
 }
 
 async fn create() -> Result<Map> {
@@ -63,8 +63,8 @@ async fn create() -> Result<Map> {
 }
 
 impl OpenLake {
-    async fn writer(&self, storage: lakeglass_store::Transport) -> Result<Writer> {
-        let (origin, storage) = (Arc::new(MemoryCatalog::new(&self.catalog_bytes)?), Arc::new(storage));
+    async fn writer(&self, catalog: &[u8], storage: lakeglass_store::Transport) -> Result<Writer> {
+        let (origin, storage) = (Arc::new(MemoryCatalog::new(catalog)?), Arc::new(storage));
         let platform = Platform { origin, storage, host: Arc::new(Folder), sorting: lakeglass_sql::sorter };
         Writer::open(platform, self.source.clone()).await
     }
@@ -72,7 +72,7 @@ impl OpenLake {
     /// What a script committed before any error, and its last statement's rows or that error.
     async fn write(&self, text: &str, at: i64) -> Result<(Outcome, query::Started)> {
         let (lake, transport) = self.metered();
-        let writer = self.writer(transport.clone()).await?;
+        let writer = self.writer(&self.catalog.to_whole().await?, transport.clone()).await?;
         if writer.snapshot().version != at {
             return Err(Error::invalid(format!("The page shows version {at}, and the past cannot be changed"))
                 .hint("Go to the latest snapshot. There, a statement reads old rows with AT (VERSION => n)."));
