@@ -1,6 +1,7 @@
 // The rig's static host, with the site at its root and the lakes under /lakes/.
 
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
@@ -33,7 +34,12 @@ const rig = await import(pathToFileURL(join(options.rig, "host.mjs")).href);
 export const QUIRKS: string[] = rig.QUIRKS;
 export const startHost: (settings: { mounts: Record<string, string>; quirks?: string[] }) => Promise<RigHost> =
   rig.startHost;
-export const host = await startHost({ mounts: { "/": options.site, "/lakes/": options.lakes } });
+/** For the sites that a suite publishes. Each is served as the lake `published/NAME`. */
+export const published = mkdtempSync(join(tmpdir(), "lakeglass-"));
+process.on("exit", () => rmSync(published, { recursive: true }));
+export const host = await startHost({
+  mounts: { "/": options.site, "/lakes/": options.lakes, "/lakes/published/": published },
+});
 
 // The host compresses a file when it is first asked for, which no timed run should pay for.
 for (const name of readdirSync(options.site, { recursive: true, encoding: "utf8" })) {

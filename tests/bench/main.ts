@@ -11,6 +11,7 @@ import { duckdbCatalog } from "./suites/duckdb-catalog.ts";
 import { explorer } from "./suites/explorer.ts";
 import { firstRows } from "./suites/first-rows.ts";
 import { hosts } from "./suites/hosts.ts";
+import { largeCatalog } from "./suites/large-catalog.ts";
 import { recordedScenarios } from "./suites/scenarios.ts";
 import { tpch } from "./suites/tpch.ts";
 
@@ -21,6 +22,7 @@ try {
   await explorer();
   await recordedScenarios();
   await duckdbCatalog();
+  await largeCatalog();
   await tpch();
   await hosts();
   await commits();

@@ -13,21 +13,26 @@ const DUCKDB_MAGIC = 0x4455_434b;
 const DUCKDB_START_BYTES = 3 * 4096 + (256 << 10);
 
 export function beginDownload(lake: string, base: string): void {
-  const url = URL.canParse(lake, base) ? new URL(lake, base).href : "";
-  if (!url.startsWith("http")) return;
-  const response = fetch(url, { cache: "no-cache" }).then(onlyWhatIsWanted);
-  response.catch(() => {});
-  headStarts.set(url, response);
+  const url = URL.canParse(lake, base) ? new URL(lake, base) : undefined;
+  if (url?.protocol.startsWith("http")) begin(url, (response) => onlyWhatIsWanted(response, url));
 }
 
-/** Whether an SQLite header says that the catalog is also in pieces. */
-function isSealed(header: DataView): boolean {
-  const seal = header.getUint32(24) ^ header.getUint32(60) ^ header.getUint32(68);
-  return header.getUint32(0) === SQLITE_MAGIC && header.getUint16(18) !== USES_WAL && seal === PIECES_FORMAT;
+function begin(url: URL, shorten?: (response: Response) => Response): void {
+  const response = fetch(url.href, { cache: "no-cache" }).then(shorten);
+  response.catch(() => {});
+  headStarts.set(url.href, response);
+}
+
+/** The name of the first piece to read, if an SQLite header says that the catalog is also in pieces. */
+function rootPiece(header: DataView): string | undefined {
+  const [high, low] = [header.getUint32(24), header.getUint32(60)];
+  const isSealed = (high ^ low ^ header.getUint32(68)) === PIECES_FORMAT && header.getUint16(18) !== USES_WAL;
+  const edition = [high, low].map((half) => half.toString(16).padStart(8, "0")).join("");
+  return header.getUint32(0) === SQLITE_MAGIC && isSealed ? `catalog-${edition}.zst` : undefined;
 }
 
 /** Of a DuckDB file, or a catalog in pieces, only the start is wanted. The rest would compete with the module. */
-function onlyWhatIsWanted(response: Response): Response {
+function onlyWhatIsWanted(response: Response, url: URL): Response {
   const length = Number(response.headers.get("content-length"));
   if (!response.body || !response.ok) return response;
   const header = new DataView(new ArrayBuffer(HEADER_BYTES));
@@ -40,8 +45,9 @@ function onlyWhatIsWanted(response: Response): Response {
           new Uint8Array(header.buffer).set(chunk.subarray(0, HEADER_BYTES - received), received);
         received += chunk.length;
         stream.enqueue(chunk);
-        if (received >= HEADER_BYTES && isSealed(header)) stream.terminate();
-        else if (received >= DUCKDB_START_BYTES && isPadded()) stream.terminate();
+        const root = received >= HEADER_BYTES && rootPiece(header);
+        if (root) begin(new URL(root + url.search, url));
+        if (root || (received >= DUCKDB_START_BYTES && isPadded())) stream.terminate();
       },
     },
     undefined,

@@ -1,5 +1,6 @@
 //! Answers that come from the catalog alone: the lake, its history and its tables.
 
+use futures::future::join_all;
 use lakeglass_core::catalog::Entry;
 use lakeglass_core::scan::{Plan, Request};
 use lakeglass_core::{At, Result, Snapshot, history, location};
@@ -49,28 +50,32 @@ impl OpenLake {
 
     pub async fn schemas(&self, at: i64) -> Result<Vec<protocol::Schema>> {
         let snapshot = self.lake.catalog().snapshot(At::Version(at)).await?;
-        let (mut schemas, mut listed) = (Vec::new(), 0..);
-        for schema in self.lake.catalog().schemas(at) {
-            let mut tables = Vec::new();
-            for (entry, index) in schema.entries.iter().zip(&mut listed) {
-                let mut table = protocol::Table {
-                    id: entry.name.to_string(),
-                    key: entry.id,
-                    name: entry.name.name.clone(),
-                    is_view: entry.view.is_some(),
-                    comment: entry.comment.clone(),
-                    columns: Vec::new(),
-                    rows: None,
-                    failure: None,
-                };
-                if !table.is_view {
-                    table.failure = self.fill(&mut table, entry, &snapshot, index).await.err().map(replies::failure);
-                }
-                tables.push(table);
-            }
-            schemas.push(protocol::Schema { name: schema.name, tables });
+        let schemas = self.lake.catalog().schemas(at);
+        // Side by side, since each count may wait for a piece of the catalog.
+        let entries = schemas.iter().flat_map(|schema| &schema.entries).enumerate();
+        let mut tables = join_all(entries.map(|(index, entry)| self.listed(entry, &snapshot, index))).await.into_iter();
+        let listed = schemas.into_iter().map(|schema| protocol::Schema {
+            tables: tables.by_ref().take(schema.entries.len()).collect(),
+            name: schema.name,
+        });
+        Ok(listed.collect())
+    }
+
+    async fn listed(&self, entry: &Entry, snapshot: &Snapshot, index: usize) -> protocol::Table {
+        let mut table = protocol::Table {
+            id: entry.name.to_string(),
+            key: entry.id,
+            name: entry.name.name.clone(),
+            is_view: entry.view.is_some(),
+            comment: entry.comment.clone(),
+            columns: Vec::new(),
+            rows: None,
+            failure: None,
+        };
+        if !table.is_view {
+            table.failure = self.fill(&mut table, entry, snapshot, index).await.err().map(replies::failure);
         }
-        Ok(schemas)
+        table
     }
 
     async fn fill(&self, listed: &mut protocol::Table, entry: &Entry, snapshot: &Snapshot, index: usize) -> Result<()> {

@@ -1,13 +1,10 @@
 // The `events` lake with its catalog in a DuckDB file: beside native DuckDB, and beside the same lake in SQLite.
 
-import { join } from "node:path";
 import { checkInTable, checkScenario, type Row, type Scenario, scenarios } from "../answers.ts";
 import { visit } from "../browser.ts";
-import { queryCli } from "../cli.ts";
+import { queryCli, queryDuckdb } from "../cli.ts";
 import { BROADBAND, catalogUrl, type LakeTraffic, lakeTraffic, readLog, startLog } from "../host.ts";
 import { attempt, median, type Outcome } from "../measure.ts";
-import { options } from "../options.ts";
-import { output } from "../programs.ts";
 import { cell, megabytes, printTable, seconds, target } from "../report.ts";
 
 const MIN_SPEEDUP = 2;
@@ -15,11 +12,6 @@ const MAX_SLOWDOWN = 1.5;
 
 type Cost = LakeTraffic & { ms: number };
 type Query = (catalog: string, sql: string) => Promise<{ ms: number; rows: Row[] }>;
-
-const queryDuckdb: Query = async (catalog, sql) => {
-  const root = { cwd: join(import.meta.dirname, "../../..") };
-  return JSON.parse(await output(options.python, ["-B", "-m", "tests.bench.duckdb_lookup", catalog, sql], root));
-};
 
 function lookUp(query: Query): Promise<Cost> {
   const point = scenarios("events").point as Scenario;

@@ -19,6 +19,15 @@ use crate::state::{Explorer, Feed, Playground, Route};
 #[derive(Clone, Copy)]
 pub struct Draft(pub RwSignal<DraftText>);
 
+impl Draft {
+    /// It outlasts the loading of a lake's newer version.
+    pub fn for_each_lake(route: Route) -> Self {
+        let (draft, origin) = (RwSignal::default(), Memo::new(move |_| route.link.read().origin.clone()));
+        Effect::watch(move || origin.track(), move |_, _, _| draft.set(DraftText::default()), false);
+        Self(draft)
+    }
+}
+
 #[derive(Default)]
 pub struct DraftText {
     text: String,

@@ -40,7 +40,7 @@ fn download() -> AnyView {
                 <div class="download">
                     <progress aria-label="Download of the catalog" max="100" value=share></progress>
                     <p>{format!("{}{of_total}", words::bytes(bytes))}</p>
-                    <p>"A catalog that lakeglass publish has laid out opens without this wait."</p>
+                    <p>"A lake that was put online with "<code>"lakeglass publish"</code>" opens without this wait."</p>
                 </div>
             }
             .into_any()

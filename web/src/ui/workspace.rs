@@ -41,7 +41,10 @@ pub fn Workspace(lake: Lake) -> impl IntoView {
     provide_context(explorer);
     provide_context(feed);
     provide_context(RowStory::new(route, explorer, feed));
-    provide_context(Draft(RwSignal::default()));
+    // Each of a playground's commits starts a new one.
+    if expect_context::<Playground>().is_open() {
+        provide_context(Draft(RwSignal::default()));
+    }
     provide_context(FilterForm::new());
     step_with_arrow_keys(explorer);
 

@@ -125,6 +125,11 @@ impl Sqlite {
         Ok(self.connection()?.serialize(MAIN_DB)?.to_vec())
     }
 
+    /// For a file of which only this much has arrived, whatever size it claims.
+    pub(super) fn set_size(&self, size: usize) {
+        self.size.store(size, Ordering::Relaxed);
+    }
+
     pub(super) fn grow_to(&self, size: usize) {
         self.size.fetch_max(size, Ordering::Relaxed);
     }

@@ -109,6 +109,17 @@ async fn read(file: impl Into<Bytes>, log: impl Into<Bytes>) -> Result<Bytes> {
     outcome
 }
 
+#[tokio::test]
+async fn only_a_commit_counts_as_a_newer_catalog() {
+    let host =
+        |log| -> Arc<dyn Storage> { Arc::new(InMemory { file: fixture("trips"), log, whole_downloads: 0.into() }) };
+    let (before, after, url) = (host(Bytes::new()), host(fixture("trips.wal")), "http://host/m");
+    for (own, other) in [(&before, &after), (&after, &before)] {
+        let opened = CatalogFile::open(own, url).await.unwrap();
+        assert!(!opened.is_replaced(own, url).await.unwrap() && opened.is_replaced(other, url).await.unwrap());
+    }
+}
+
 /// Where the bytes are that are not padding.
 fn used(file: &[u8]) -> Vec<usize> {
     (0..file.len()).filter(|at| file[*at] != 0).collect()

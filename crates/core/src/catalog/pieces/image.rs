@@ -48,6 +48,11 @@ impl Image {
         self.pages.div_ceil(PIECE_PAGES)
     }
 
+    /// Unpacked.
+    pub fn arrived_bytes(&self) -> usize {
+        self.root_pages.len() * PAGE_BYTES + (self.held().packed.len() - 1) * PIECE_BYTES
+    }
+
     pub fn has(&self, index: usize) -> bool {
         self.held().packed.contains_key(&Some(index))
     }

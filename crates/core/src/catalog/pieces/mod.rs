@@ -126,6 +126,7 @@ impl Database for Pieces {
         loop {
             let (outcome, missed) = {
                 let sqlite = self.sqlite.lock().unwrap_or_else(PoisonError::into_inner);
+                sqlite.set_size(self.image.arrived_bytes());
                 (sqlite.rows(sql), self.image.take_missed())
             };
             let Some(index) = missed else {
