@@ -1,17 +1,23 @@
 //! Puts the page inside the binary: writes `$OUT_DIR/site.rs`, a `&[(&str, &[u8])]` of paths and contents.
 //!
 //! A release build takes the site from the folder that `LAKEGLASS_SITE` names, or else builds it, so that
-//! `cargo install` gives a whole product. A debug build holds no site, so that `cargo test` needs no wasm tools.
+//! `cargo install` gives a whole product. A debug build holds no site, so that `cargo test` needs no wasm tools,
+//! unless `LAKEGLASS_EMBED_SITE` is set.
+
+#[path = "../xtask/src/prerequisites.rs"]
+mod prerequisites;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs, io};
 
+use prerequisites::{FOR_MODULES, FOR_SCRIPTS, WASM, has_wasm_target, on_path};
+
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// What the site is made from. `web` is not named whole, because building fills its `node_modules`.
-const SOURCES: [&str; 11] = [
+const SOURCES: [&str; 12] = [
     ".cargo",
     "Cargo.lock",
     "Cargo.toml",
@@ -21,6 +27,7 @@ const SOURCES: [&str; 11] = [
     "web/Cargo.toml",
     "web/css",
     "web/js",
+    "web/npm",
     "web/package-lock.json",
     "web/src",
 ];
@@ -39,7 +46,8 @@ fn embed_site() -> Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let mut entries = String::new();
-    if env::var("PROFILE")? == "release" {
+    println!("cargo::rerun-if-env-changed=LAKEGLASS_EMBED_SITE");
+    if env::var("PROFILE")? == "release" || env::var_os("LAKEGLASS_EMBED_SITE").is_some() {
         let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..");
         println!("cargo::rerun-if-env-changed=LAKEGLASS_SITE");
         let site = match env::var_os("LAKEGLASS_SITE").filter(|folder| !folder.is_empty()) {
@@ -59,8 +67,23 @@ fn given_site(folder: PathBuf) -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// Runs `cargo xtask site`, which names any missing system package before it compiles a module.
+/// Names all that is missing, before anything of the site is compiled.
+fn check_prerequisites() -> Result<()> {
+    let (programs, packages): (Vec<_>, Vec<_>) =
+        FOR_MODULES.into_iter().chain(FOR_SCRIPTS).filter(|(program, _)| !on_path(program)).unzip();
+    let mut missing = Vec::new();
+    if !programs.is_empty() {
+        missing.push(format!("{} (on Debian: sudo apt-get install {})", programs.join(", "), packages.join(" ")));
+    }
+    // Where there is rustup, `cargo xtask` has it add the target.
+    if !has_wasm_target() && !on_path("rustup") {
+        missing.push(format!("Rust's {WASM} target (with rustup: rustup target add {WASM})"));
+    }
+    if missing.is_empty() { Ok(()) } else { Err(format!("building it needs {}", missing.join(", and ")).into()) }
+}
+
 fn build_site(root: &Path, out: &Path) -> Result<PathBuf> {
+    check_prerequisites()?;
     for source in SOURCES {
         println!("cargo::rerun-if-changed={}", root.join(source).display());
     }

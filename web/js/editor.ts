@@ -57,7 +57,8 @@ export class Editor {
   }
 
   focus(): void {
-    this.#view.focus();
+    // Inside another page, taking the focus would also scroll that page.
+    if (window === top || document.hasFocus()) this.#view.focus();
   }
 
   setSchemas(schemas: Schema[]): void {

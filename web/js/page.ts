@@ -7,23 +7,23 @@ import type { Editor } from "./editor.ts";
 import { type LocalFolder, readFolder } from "./folder.ts";
 import type { Activity, Lanes } from "./lanes/index.ts";
 import { forgetQueries, pastQueries, rememberQuery } from "./past-queries.ts";
+import { asset, currentLink, embedder, recordLink } from "./place.ts";
 import type { Keeping, Playgrounds } from "./playground/index.ts";
 import { save } from "./save.ts";
 import { restoreTheme, toggleTheme } from "./theme.ts";
 
-const assets = new URL(".", import.meta.url);
-const client = new Client(assets);
+const client = new Client(asset);
 const preset = document.querySelector<HTMLMetaElement>("meta[name=lakeglass-link]")?.content ?? "";
 
 function loadEditor(): Promise<typeof import("./editor.ts")> {
-  return import(new URL("editor.js", assets).href);
+  return import(asset("editor.js").href);
 }
 
 let playgrounds: Playgrounds | undefined;
 let onKeeping: (keeping: Keeping) => void;
 
 async function loadPlaygrounds(): Promise<Playgrounds> {
-  const module: typeof import("./playground/index.ts") = await import(new URL("playground.js", assets).href);
+  const module: typeof import("./playground/index.ts") = await import(asset("playground.js").href);
   playgrounds ??= new module.Playgrounds(client, onKeeping);
   return playgrounds;
 }
@@ -36,14 +36,14 @@ function prepareSql(): void {
 
 /** Opens the link's lake without waiting for the page's module. A guess: Rust reads the link in full. */
 function openEarly(): { lake: string; data?: string; opened: Promise<unknown> } | undefined {
-  const fragment = location.hash.slice(1);
+  const fragment = currentLink().slice(1);
   const link = new URLSearchParams(
     /(^|&)(lake|folder|playground)=[^&]/.test(fragment) ? fragment : `${fragment}&${preset}`,
   );
   const lake = link.get("lake");
   if (!lake) return undefined;
   const data = link.get("data") || undefined;
-  const opened = client.open(lake, data);
+  const opened = client.open(lake, data, { headers: embedder?.headers });
   opened.catch(() => {});
   if (link.has("sql")) prepareSql();
   return { lake, data, opened };
@@ -55,12 +55,14 @@ let early = openEarly();
 const host = {
   /** The link to use when the URL names no lake. */
   preset,
+  currentLink,
+  recordLink,
   open(lake: string, data: string | undefined, folder: LocalFolder | undefined, allowLargeDownloads: boolean) {
     playgrounds?.leave();
     const guess = early;
     early = undefined;
     if (guess?.lake === lake && guess.data === data) return guess.opened;
-    return client.open(lake, data, { folder: folder?.files, allowLargeDownloads });
+    return client.open(lake, data, { folder: folder?.files, allowLargeDownloads, headers: embedder?.headers });
   },
   close(): void {
     playgrounds?.leave();
@@ -70,7 +72,8 @@ const host = {
   call(request: Request, signal: AbortSignal, onProgress?: (progress: unknown) => void): Promise<unknown> {
     return client.call(request, { signal, onProgress });
   },
-  prepareSql,
+  /** Another site's visitors download the SQL module only if they run a query. */
+  prepareSql: embedder ? () => {} : prepareSql,
   watchSqlState(listener: (state: SqlState) => void): void {
     client.onSqlState = listener;
     listener(client.sqlState);
@@ -83,7 +86,7 @@ const host = {
     return new Editor(parent, onChange, onRun);
   },
   async createLanes(parent: Element, activity: Activity, onScrub: (position: number) => void): Promise<Lanes> {
-    const { Lanes }: typeof import("./lanes/index.ts") = await import(new URL("lanes.js", assets).href);
+    const { Lanes }: typeof import("./lanes/index.ts") = await import(asset("lanes.js").href);
     return new Lanes(parent, activity, onScrub);
   },
   loadPlaygrounds,
@@ -100,7 +103,7 @@ const host = {
     return files;
   },
   async createFigure(parent: Element): Promise<Figure> {
-    const { Figure }: typeof import("./chart.ts") = await import(new URL("chart.js", assets).href);
+    const { Figure }: typeof import("./chart.ts") = await import(asset("chart.js").href);
     return new Figure(parent);
   },
   save,
@@ -117,9 +120,9 @@ const host = {
   },
 };
 
-restoreTheme();
+if (!embedder?.theme) restoreTheme();
 const splash = document.getElementById("splash");
-init({ module_or_path: new URL("page.wasm", assets) }).then(
+init({ module_or_path: asset("page.wasm") }).then(
   () => {
     splash?.remove();
     start(host);

@@ -11,6 +11,19 @@ pub enum Error {
     UnfinishedLog,
 }
 
+impl std::fmt::Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Damaged(how) => write!(f, "the file is damaged: {how}"),
+            Self::Unsupported(what) => write!(f, "{what} is not supported"),
+            Self::TooLarge(bytes) => write!(f, "the values would take over {bytes} bytes"),
+            Self::UnfinishedLog => f.write_str("the log stops amid a commit"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
 pub(crate) const SHORT: Error = Error::Damaged("some data ends too soon");
 pub(crate) const MALFORMED: Error = Error::Damaged("some data is malformed");
 

@@ -2,6 +2,9 @@
 //!
 //! It knows nothing of lakes, and fetches nothing: a [`File`] says which ranges it lacks, and is given them.
 //! The file is not trusted. Whatever is not understood is refused by name, and never guessed at.
+//!
+//! Call [`File::step`], and [`File::add`] what it needs, until it is done; [`File::finish`] then gives the [`Table`]s.
+//! `cargo run --example tables -- FILE` is a whole program.
 
 mod blocks;
 mod codecs;

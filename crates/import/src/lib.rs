@@ -2,6 +2,9 @@
 //!
 //! A [`Reader`] surveys its files to find their columns, then yields their rows as pieces that any thread may decode.
 //! This crate knows no SQL engine, async runtime or file system. It reaches files through the core's `Storage`.
+//!
+//! Give [`Reader::open`] the files and their [`Options`], then take [`Reader::columns`] and [`Reader::pieces`].
+//! `cargo run --example survey` is a whole program.
 
 mod chunks;
 mod csv;

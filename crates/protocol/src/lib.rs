@@ -7,9 +7,11 @@ mod download;
 pub mod history;
 pub mod playground;
 pub mod profile;
+mod reading;
 pub mod spreadsheet;
 
 pub use download::{Contents, FileFormat};
+pub use reading::Reading;
 use serde::{Deserialize, Serialize};
 
 /// One call to the worker. Each variant names the type of its reply; a failure is a [`Failure`].
@@ -57,6 +59,8 @@ pub enum Request {
     Rows { view: View, offset: u64, limit: u64 },
     /// Rows as a file: a `Blob`. Progress is a [`Page`] that counts the rows written so far.
     Download { contents: Contents, format: FileFormat },
+    /// Rows for a program, as progress. There is no reply.
+    Read { reading: Reading },
     /// Starts a query in place of the last one, and gives its first `limit` rows: [`Page`].
     /// Progress reports the rows found so far. Of several statements, the last one's rows are given.
     Sql { text: String, at: i64, limit: u64 },
@@ -243,6 +247,12 @@ pub enum FailureKind {
     NeedsSqlModule,
     /// The SQL would write, which [`Request::Sql`] never does. None of it was run.
     WouldWrite,
+    /// What was asked for does not exist, or does not parse.
+    Invalid,
+    NotFound,
+    Unreachable,
+    Damaged,
+    Unsupported,
     Other,
 }
 

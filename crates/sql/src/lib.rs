@@ -3,6 +3,9 @@
 //! `syntax` parses, `bind` resolves names and types by DuckDB's rules into a DataFusion plan, and DataFusion
 //! optimizes and runs it over `sources`, which wrap the core's scan. What `bind` does not know, it refuses.
 //! `changes` hands what a statement writes to the core's transaction.
+//!
+//! [`parse`] a script, and give each [`Statement`] to [`Session::run`], whose [`Rows`] are computed as they are polled.
+//! [`Session::new`] only reads; [`Session::with_access`] may commit. `cargo run --example query` is a whole program.
 
 mod bind;
 mod changes;

@@ -1,6 +1,17 @@
 //! Reads files from static hosts with nothing but `GET` and `Range: bytes=a-b`, which need no preflight.
 //!
 //! Sizes come from the catalog, so there is no `HEAD`. Only `platform` differs between the browser and the command line.
+//!
+//! A [`Transport`] is the core's `Storage` for `https:` and `file:` URLs, and a [`StaticHost`] is one folder of it as an
+//! `ObjectStore`. Natively both need a tokio runtime. `cargo run --example read` and `--example commit` use them on a lake.
+//!
+//! ```
+//! use lakeglass_store::{Options, Transport};
+//!
+//! let transport = Transport::new(Options { cache_bytes: 64 << 20, ..Options::default() });
+//! let for_one_query = transport.with_own_counters();
+//! assert_eq!(for_one_query.requests(), 0);
+//! ```
 
 mod cache;
 #[cfg(not(target_arch = "wasm32"))]

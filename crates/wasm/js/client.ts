@@ -1,7 +1,7 @@
 // The page's side of the worker protocol: routes each call to a worker, and replaces workers that die.
 
 import { CANCELLED, type CallOptions, Engine } from "./engine.ts";
-import type { Failure, Folder, Request, Source } from "./messages.ts";
+import type { Failure, Folder, HostHeaders, Request, Source } from "./messages.ts";
 import { loadModule, loadPackedModule } from "./modules.ts";
 
 export type { CallOptions, Failure, Folder, Request };
@@ -12,6 +12,7 @@ export type SqlState = "idle" | "loading" | "building" | "ready" | "failed";
 export interface OpenOptions {
   folder?: Folder;
   allowLargeDownloads?: boolean;
+  headers?: HostHeaders;
 }
 
 const CANCEL_GRACE_MS = 400;
@@ -27,7 +28,7 @@ export class Client {
   onSqlState?: (state: SqlState) => void;
   /** Hears how far a catalog's download has come. */
   onOpening?: (progress: unknown) => void;
-  #assets: URL;
+  #asset: (name: string) => URL;
   #readerModule: Promise<WebAssembly.Module>;
   #sqlModule?: Promise<WebAssembly.Module>;
   #lake?: { request: Request; source: Source };
@@ -35,10 +36,10 @@ export class Client {
   #reader?: Session;
   #sql?: Session;
 
-  /** Starts the reader at once. `assets` is the folder that holds the workers and their modules. */
-  constructor(assets: URL) {
-    this.#assets = assets;
-    this.#readerModule = loadModule(new URL("reader.wasm", assets));
+  /** Starts the reader at once. `asset` says where a worker or a module is. */
+  constructor(asset: (name: string) => URL) {
+    this.#asset = asset;
+    this.#readerModule = loadModule(asset("reader.wasm"));
     this.#idleReader = this.#newReader();
   }
 
@@ -93,7 +94,7 @@ export class Client {
   /** Sends a request that needs no lake, to an SQL worker of its own. */
   async callAlone(request: Request): Promise<unknown> {
     await this.loadSql();
-    const engine = new Engine(new URL("sql.js", this.#assets), this.loadSql());
+    const engine = new Engine(this.#asset("sql.js"), this.loadSql());
     return engine.call(request).finally(() => engine.stop(CANCELLED));
   }
 
@@ -106,7 +107,7 @@ export class Client {
   loadSql(): Promise<WebAssembly.Module> {
     if (!this.#sqlModule) {
       this.#setSqlState("loading");
-      this.#sqlModule = loadPackedModule(new URL("sql.wasm.gz", this.#assets), () => this.#setSqlState("building"));
+      this.#sqlModule = loadPackedModule(this.#asset("sql.wasm.gz"), () => this.#setSqlState("building"));
       this.#sqlModule.then(
         () => this.#setSqlState("ready"),
         () => {
@@ -130,7 +131,7 @@ export class Client {
   }
 
   #newReader(): Engine {
-    return new Engine(new URL("reader.js", this.#assets), this.#readerModule);
+    return new Engine(this.#asset("reader.js"), this.#readerModule);
   }
 
   #openLake(): { request: Request; source: Source } {
@@ -153,7 +154,7 @@ export class Client {
   #sqlSession(): Session {
     if (!this.#sql || this.#sql.engine.ended) {
       const { request, source } = this.#openLake();
-      const engine = new Engine(new URL("sql.js", this.#assets), this.loadSql(), CANCEL_GRACE_MS);
+      const engine = new Engine(this.#asset("sql.js"), this.loadSql(), CANCEL_GRACE_MS);
       const opened = this.call({ op: "export" }).then((copy) =>
         engine.call(request, {}, { ...source, catalog: copy as Uint8Array }),
       );

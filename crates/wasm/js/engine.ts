@@ -2,7 +2,8 @@ import type { Failure, FromWorker, Request, Source, ToWorker } from "./messages.
 
 export interface CallOptions {
   signal?: AbortSignal;
-  onProgress?: (progress: unknown) => void;
+  /** A call that sends its rows as progress waits for the promise that this returns. */
+  onProgress?: (progress: unknown) => unknown;
 }
 
 interface Pending extends CallOptions {
@@ -25,7 +26,7 @@ export class Engine {
   /** With `graceMs`, a worker that takes longer to confirm a cancellation is stopped. */
   constructor(script: URL, module: Promise<WebAssembly.Module>, graceMs?: number) {
     this.#graceMs = graceMs;
-    this.#worker = new Worker(script);
+    this.#worker = startWorker(script);
     this.#worker.onmessage = (event: MessageEvent<FromWorker>) => this.#receive(event.data);
     this.#worker.onerror = (event) => this.#crash(event.message || `${script} did not load`);
     module.then(
@@ -73,7 +74,8 @@ export class Engine {
     }
     const call = this.#pending.get(message.id);
     if ("progress" in message) {
-      if (!call?.signal?.aborted) call?.onProgress?.(message.progress);
+      const taken = call?.signal?.aborted ? undefined : call?.onProgress?.(message.progress);
+      if (taken instanceof Promise) taken.then(() => this.#send({ resume: message.id }));
       return;
     }
     this.#pending.delete(message.id);
@@ -88,4 +90,13 @@ export class Engine {
       hint: "It restarts with the next step. If it ran out of memory, ask for fewer rows or columns.",
     });
   }
+}
+
+/** A worker's own script must be of the page's origin. It may import one from another, such as a CDN. */
+function startWorker(script: URL): Worker {
+  if (script.origin === origin) return new Worker(script);
+  const starter = URL.createObjectURL(new Blob([`importScripts(${JSON.stringify(script)})`], { type: "text/javascript" }));
+  const worker = new Worker(starter);
+  URL.revokeObjectURL(starter);
+  return worker;
 }

@@ -17,6 +17,9 @@ export interface RemoteFile {
 /** A local lake or a playground: each file under its path inside the folder. */
 export type Folder = Map<string, Blob | RemoteFile>;
 
+/** Headers, with their names in lower case, by the origin that they are for. */
+export type HostHeaders = Map<string, [string, string][]>;
+
 /** What opening needs besides the request. */
 export interface Source {
   /** The page's URL, which relative locations are resolved against. */
@@ -28,10 +31,15 @@ export interface Source {
   fingerprint?: string;
   /** Whether a host that ignores ranges may send files of any size. */
   allowLargeDownloads?: boolean;
+  headers?: HostHeaders;
 }
 
 export type ToWorker =
-  { module: WebAssembly.Module } | { id: number; request: Request; source?: Source } | { cancel: number };
+  | { module: WebAssembly.Module }
+  | { id: number; request: Request; source?: Source }
+  | { cancel: number }
+  /** The call's last progress has been taken. */
+  | { resume: number };
 
 export type FromWorker =
   | { id: number; reply: unknown }

@@ -3,6 +3,7 @@
 import type { Failure } from "./messages.ts";
 
 const BUILD_POLL_MS = 3000;
+const GZIP_FIRST_BYTE = 0x1f;
 
 async function download(url: URL, init?: RequestInit): Promise<Response> {
   const response = await fetch(url, init);
@@ -40,8 +41,17 @@ export async function loadPackedModule(url: URL, onBuilding: () => void): Promis
       await new Promise((resume) => setTimeout(resume, BUILD_POLL_MS));
       response = await download(url, { cache: "reload" });
     }
-    return await compile(response.body?.pipeThrough(new DecompressionStream("gzip")) ?? null);
+    return await compile(response.body && (await inflated(response.body)));
   } catch (cause) {
     throw failure(url, cause);
   }
+}
+
+/** Some hosts label a `.gz` file as encoded, and the browser has then inflated it already. */
+async function inflated(body: ReadableStream<Uint8Array<ArrayBuffer>>): Promise<ReadableStream> {
+  const [probe, whole] = body.tee();
+  const reader = probe.getReader();
+  const { value } = await reader.read();
+  reader.cancel().catch(() => {});
+  return value?.[0] === GZIP_FIRST_BYTE ? whole.pipeThrough(new DecompressionStream("gzip")) : whole;
 }

@@ -2,6 +2,7 @@
 
 import init, { Session } from "lakeglass:worker-module";
 import { beginDownload, headStarts } from "./head-start.ts";
+import { sendHeaders } from "./headers.ts";
 import type { Failure, FromWorker, ToWorker } from "./messages.ts";
 
 const send = (message: FromWorker): void => postMessage(message);
@@ -25,16 +26,28 @@ const session = new Promise<WebAssembly.Module>((resolve) => {
   });
 });
 
+/** For each call, what lets it go on, should it wait for its progress to be taken. */
+const resumers = new Map<number, () => void>();
+
+function report(id: number, progress: unknown): Promise<void> {
+  send({ id, progress });
+  return new Promise((resume) => resumers.set(id, resume));
+}
+
 addEventListener("message", async ({ data: message }: MessageEvent<ToWorker>) => {
   if ("module" in message) return start(message.module);
   if ("cancel" in message) return (await session).cancel(message.cancel);
+  if ("resume" in message) return resumers.get(message.resume)?.();
   const { id, request, source } = message;
+  if (source?.headers?.size) sendHeaders(source.headers);
   if (source && !source.folder && !source.catalog) beginDownload(String(request.lake), source.base);
   try {
-    const reply = await (await session).call(id, request, source, (progress: unknown) => send({ id, progress }));
+    const reply = await (await session).call(id, request, source, (progress: unknown) => report(id, progress));
     send({ id, reply });
   } catch (thrown) {
     if (thrown instanceof Error) crash(thrown);
     else send({ id, failure: thrown as Failure });
+  } finally {
+    resumers.delete(id);
   }
 });

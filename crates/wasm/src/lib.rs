@@ -15,6 +15,7 @@ mod playground;
 mod profiles;
 #[cfg(feature = "sql")]
 mod query;
+mod reading;
 mod replies;
 mod views;
 
@@ -115,6 +116,7 @@ impl State {
             Request::Count { view } => reply(open()?.count(&view, report).await),
             Request::Rows { view, offset, limit } => reply(open()?.rows(&view, offset, limit, report).await),
             Request::Download { contents, format } => Ok(open()?.download(contents, format, report).await?.into()),
+            Request::Read { reading } => open()?.send_rows(&reading, &on_progress).await.map(|()| JsValue::UNDEFINED),
             #[cfg(feature = "sql")]
             Request::Sql { text, at, limit } => checked(&open()?.sql(&text, at, limit, report).await?),
             #[cfg(feature = "sql")]

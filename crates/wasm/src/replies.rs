@@ -15,6 +15,11 @@ pub fn failure(error: Error) -> Failure {
         ErrorKind::CatalogGone => FailureKind::CatalogGone,
         ErrorKind::LargeDownload => FailureKind::LargeDownload,
         ErrorKind::MissingCodec => FailureKind::NeedsSqlModule,
+        ErrorKind::Invalid => FailureKind::Invalid,
+        ErrorKind::NotFound => FailureKind::NotFound,
+        ErrorKind::Unreachable => FailureKind::Unreachable,
+        ErrorKind::Damaged => FailureKind::Damaged,
+        ErrorKind::Unsupported => FailureKind::Unsupported,
         _ => FailureKind::Other,
     };
     Failure { kind, message: error.message, hint: error.hint, span: None }

@@ -12,6 +12,7 @@ use clap::ValueEnum;
 use lakeglass_host::{Server, folder};
 
 use crate::modules::Profile;
+use crate::package;
 use crate::setup::{self, Need};
 use crate::shell::{Run, files};
 use crate::site::{self, Site};
@@ -128,6 +129,7 @@ fn test_browser(workspace: &Workspace) -> Result<()> {
     Site::without_sql(workspace, Profile::Quick, &site)?.add_sql()?;
     workspace
         .npm("tests/browser", "test")
+        .env("LAKEGLASS_TARBALL", package::npm_tarball(workspace, &site, &workspace.scratch(""))?)
         .env("LAKEGLASS_SITE", site)
         .env("LAKEGLASS_BIN", test_binary(workspace)?)
         .env("LAKEGLASS_PYTHON", workspace.python())

@@ -7,6 +7,8 @@ mod checks;
 mod demo;
 mod digest;
 mod modules;
+mod package;
+mod prerequisites;
 mod release;
 mod setup;
 mod shell;
@@ -58,6 +60,15 @@ enum Task {
     },
     /// Build the site in dist/, and target/release/lakeglass with the site inside
     Build,
+    /// Make a release's archive, with the binary and the site, and the npm package's tarball
+    Package {
+        /// Do not optimize
+        #[arg(long)]
+        quick: bool,
+        /// [default: target/package]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
     /// Run every test, or only the given suites
     Test { suites: Vec<checks::Suite> },
     /// Check formatting, lints and types, in every language or only the given ones
@@ -86,6 +97,7 @@ fn run(cli: Cli) -> Result<()> {
             if no_sql { Ok(()) } else { site.add_sql() }
         }
         Task::Build => release::binary(workspace, &release::site(workspace)?).map(drop),
+        Task::Package { quick, out } => package::run(workspace, Profile::new(quick), out),
         Task::Test { suites } => checks::test(workspace, &suites),
         Task::Lint { languages } => checks::lint(workspace, &languages),
         Task::Bench(options) => bench::run(workspace, options),

@@ -1,12 +1,12 @@
 //! Installs what a command needs and the machine lacks.
 
-use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
 
 use crate::digest::refresh;
+use crate::prerequisites::{FOR_MODULES, FOR_SCRIPTS, has_wasm_target, on_path};
 use crate::shell::{Run, read_text};
 use crate::workspace::{WASM, Workspace};
 
@@ -64,9 +64,10 @@ pub fn ensure_system_packages(workspace: &Workspace, needs: &[Need]) -> Result<(
 
 impl Need {
     fn missing_packages(self, workspace: &Workspace) -> Vec<&'static str> {
+        let found = |(program, package)| (package, on_path(program));
         let packages = match self {
-            Need::WasmCompilers => vec![("clang", on_path("clang")), ("llvm", on_path("llvm-ar"))],
-            Need::Npm(_) => vec![("nodejs", on_path("node")), ("npm", on_path("npm"))],
+            Need::WasmCompilers => FOR_MODULES.map(found).into(),
+            Need::Npm(_) => FOR_SCRIPTS.map(found).into(),
             Need::Chromium => vec![("chromium", on_path("chromium"))],
             Need::Chromedriver => vec![("chromium-driver", on_path("chromedriver"))],
             Need::Firefox => vec![("firefox-esr", on_path("firefox-esr") || on_path("firefox"))],
@@ -93,13 +94,8 @@ impl Need {
     }
 }
 
-fn on_path(program: &str) -> bool {
-    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(program).is_file())
-}
-
 fn wasm_target(workspace: &Workspace) -> Result<()> {
-    let libraries = workspace.command("rustc", "--print target-libdir --target").arg(WASM).read()?;
-    if Path::new(&libraries).exists() {
+    if has_wasm_target() {
         return Ok(());
     }
     workspace.command("rustup", "target add").arg(WASM).run()

@@ -72,6 +72,16 @@ pub fn copy_atomically(from: &Path, to: &Path) -> Result<()> {
     copied.with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))
 }
 
+/// Copies a file or a folder, and makes the folders that it needs.
+pub fn copy_into(from: &Path, to: &Path) -> Result<()> {
+    for file in files(from)? {
+        let copy = if from.is_file() { to.to_owned() } else { to.join(file.strip_prefix(from)?) };
+        fs::create_dir_all(copy.parent().unwrap_or(to))?;
+        copy_atomically(&file, &copy)?;
+    }
+    Ok(())
+}
+
 pub fn make_empty_folder(folder: &Path) -> Result<()> {
     let removed = if folder.exists() { fs::remove_dir_all(folder) } else { Ok(()) };
     removed.and_then(|()| fs::create_dir_all(folder)).with_context(|| format!("cannot empty {}", folder.display()))

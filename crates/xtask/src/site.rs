@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use crate::digest::Digest;
 use crate::modules::{Module, PAGE, Profile, READER, SQL};
 use crate::setup::{self, Need};
-use crate::shell::{Run, copy_atomically, files, make_empty_folder, read_text};
+use crate::shell::{Run, copy_atomically, copy_into, make_empty_folder, read_text};
 use crate::workspace::Workspace;
 
 pub const NEEDS: [Need; 3] = [Need::WasmCompilers, Need::Npm("web"), Need::WasmBindgen];
@@ -24,6 +24,9 @@ const SOURCES: [&str; 7] = [
     "crates/xtask/src/modules.rs",
     "crates/xtask/src/site.rs",
 ];
+
+/// The npm package's scripts, as a module and as a classic script. Their names stay the same from build to build.
+pub const LIBRARIES: [&str; 2] = ["lakeglass.js", "lakeglass.global.js"];
 
 const STYLE_LINK: &str = r#"<link rel="stylesheet" href="assets/style.css">"#;
 
@@ -65,7 +68,8 @@ impl<'a> Site<'a> {
         fs::create_dir_all(site.asset(""))?;
         site.add_page(&page)?;
         site.add_worker(&reader)?;
-        site.add_sample()?;
+        site.add_libraries()?;
+        copy_into(&workspace.root.join("sample/lake"), &site.out.join("sample"))?;
         fs::write(site.asset(&SQL.file_name()), "")?;
         Ok(site)
     }
@@ -94,12 +98,33 @@ impl<'a> Site<'a> {
 
     fn add_page(&self, page: &Module) -> Result<()> {
         let alias = format!("--alias:lakeglass:page-module={}", page.glue().display());
-        self.add_script("page.js", self.esbuild("web/js/page.ts --format=esm").arg(alias))?;
+        self.add_script("page.js", self.esbuild("web/js/page.ts --format=esm").arg(&alias))?;
+        self.add_script("framed.js", self.framed_page()?.arg(alias))?;
         self.add_script("editor.js", &mut self.esbuild("web/js/editor.ts --format=esm"))?;
         self.add_script("lanes.js", &mut self.esbuild("web/js/lanes/index.ts --format=esm"))?;
         self.add_script("playground.js", &mut self.esbuild("web/js/playground/index.ts --format=esm"))?;
         self.add_script("chart.js", &mut self.esbuild("web/js/chart.ts --format=esm"))?;
         self.add_module(page)
+    }
+
+    /// Bundles the page with its markup and styles, for the empty frame of a `<lake-glass>`.
+    fn framed_page(&self) -> Result<Command> {
+        let (style, index) = (self.workspace.scratch("framed-style.txt"), self.workspace.root.join("index.html"));
+        fs::write(&style, self.esbuild("web/css/framed.css --loader:.svg=dataurl").read()?)?;
+        let mut bundler = self.esbuild("web/js/framed.ts --format=esm --loader:.html=text");
+        for (name, file) in [("framed-style", style), ("index", index)] {
+            bundler.arg(format!("--alias:lakeglass:{name}={}", file.display()));
+        }
+        Ok(bundler)
+    }
+
+    fn add_libraries(&self) -> Result<()> {
+        let formats = ["--format=esm", "--format=iife --global-name=lakeglass --inject:web/npm/src/script-url.ts"];
+        LIBRARIES.into_iter().zip(formats).try_for_each(|(name, format)| {
+            let script = self.esbuild(&format!("web/npm/src/index.ts {format}")).read()?;
+            fs::write(self.out.join(name), script.replace("./assets/", &format!("./assets/{}/", self.id)))?;
+            self.print_size(&self.out.join(name))
+        })
     }
 
     /// The script comes first: a page that sees the module starts the script at once.
@@ -121,16 +146,6 @@ impl<'a> Site<'a> {
         let file = self.asset(&module.recipe.file_name());
         copy_atomically(&module.wasm(), &file)?;
         self.print_size(&file)
-    }
-
-    fn add_sample(&self) -> Result<()> {
-        let lake = self.workspace.root.join("sample/lake");
-        for file in files(&lake)? {
-            let copy = self.out.join("sample").join(file.strip_prefix(&lake)?);
-            fs::create_dir_all(copy.parent().unwrap_or(&self.out))?;
-            fs::copy(file, copy)?;
-        }
-        Ok(())
     }
 
     fn esbuild(&self, words: &str) -> Command {
@@ -158,7 +173,9 @@ fn is_replaceable(out: &Path) -> Result<bool> {
         return Ok(true);
     }
     let names = fs::read_dir(out)?.map(|entry| Ok(entry?.file_name())).collect::<Result<Vec<_>>>()?;
-    let is_ours = |name: &std::ffi::OsString| ["index.html", "assets", "sample"].iter().any(|ours| name == ours);
+    let is_ours = |name: &std::ffi::OsString| {
+        ["index.html", "assets", "sample"].iter().chain(&LIBRARIES).any(|ours| name == ours)
+    };
     let has_marker = |html: String| html.contains("lakeglass-link");
     Ok(names.is_empty() || (names.iter().all(is_ours) && read_text(&out.join("index.html")).is_ok_and(has_marker)))
 }

@@ -7,9 +7,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
+pub use crate::prerequisites::WASM;
 use crate::shell::Run;
-
-pub const WASM: &str = "wasm32-unknown-unknown";
 
 pub struct Workspace {
     pub root: PathBuf,

@@ -9,8 +9,10 @@ const TYPES = { ".html": "text/html", ".js": "text/javascript", ".wasm": "applic
 /**
  * Serves each folder of `mounts` under its path prefix, until `t` ends.
  * `replies` maps the end of a path to a body that is sent in place of the file.
+ * `intercept` sees each request first, and may answer it.
  */
-export async function host(t, mounts, { cors = true, corsOnErrors = true, ranges = true, replies = {} } = {}) {
+export async function host(t, mounts, options = {}) {
+  const { cors = true, corsOnErrors = true, ranges = true, replies = {}, intercept } = options;
   const requests = [];
   const gates = new Set();
   const server = createServer(async (request, response) => {
@@ -19,6 +21,8 @@ export async function host(t, mounts, { cors = true, corsOnErrors = true, ranges
     for (const gate of gates) await gate(path);
     response.setHeader("cache-control", "no-store");
     if (cors) response.setHeader("access-control-allow-origin", "*");
+    intercept?.(request, response);
+    if (response.writableEnded) return;
     const reply = Object.entries(replies).find(([end]) => path.endsWith(end));
     if (reply) return response.end(reply[1]);
     const [prefix, folder] = Object.entries(mounts).find(([prefix]) => path.startsWith(prefix)) ?? [];

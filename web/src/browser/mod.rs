@@ -24,6 +24,10 @@ extern "C" {
 
     #[wasm_bindgen(method, getter)]
     pub fn preset(this: &Host) -> String;
+    #[wasm_bindgen(method, js_name = currentLink)]
+    pub fn current_link(this: &Host) -> String;
+    #[wasm_bindgen(method, js_name = recordLink)]
+    pub fn record_link(this: &Host, link: &str, replaces: bool);
     #[wasm_bindgen(method)]
     fn open(this: &Host, lake: &str, data: Option<&str>, folder: &JsValue, allow_large_downloads: bool) -> Promise;
     #[wasm_bindgen(method)]

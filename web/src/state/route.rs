@@ -1,7 +1,6 @@
 //! The link as a signal, kept in step with the address bar and the browser's history.
 
 use leptos::prelude::*;
-use wasm_bindgen::JsValue;
 
 use crate::browser::host;
 use crate::model::link::Link;
@@ -42,17 +41,12 @@ impl Route {
             return;
         }
         let continues_a_run = entry == Entry::Step && self.last_entry.get_value() == Entry::Step;
-        let url = link.to_string();
-        // Browsers refuse changes that come too fast. The page moves on regardless.
-        _ = window().history().and_then(|history| match continues_a_run {
-            true => history.replace_state_with_url(&JsValue::NULL, "", Some(&url)),
-            false => history.push_state_with_url(&JsValue::NULL, "", Some(&url)),
-        });
+        host().record_link(&link.to_string(), continues_a_run);
         self.last_entry.set_value(entry);
         self.link.set(link);
     }
 }
 
 fn current_link() -> Link {
-    Link::parse_with_preset(&location().hash().unwrap_or_default(), &host().preset())
+    Link::parse_with_preset(&host().current_link(), &host().preset())
 }

@@ -2,6 +2,7 @@
 //!
 //! Each format is a type of its own, so that a module links only those that it names.
 
+pub mod arrow;
 mod csv;
 mod json;
 

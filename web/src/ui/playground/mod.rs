@@ -144,7 +144,7 @@ pub fn not_run(kind: FailureKind) -> Option<AnyView> {
     (kind == FailureKind::WouldWrite).then(|| match playground.is_open() {
         true => empty_state(PLAY, "Ready to run".into(), WAITS, nothing()),
         false => {
-            let copy = button("primary", Some(FLASK), "Go on in a private copy", move || playground.copy());
+            let copy = button("primary go-on", Some(FLASK), "Go on in a private copy", move || playground.copy());
             empty_state(FLASK, "This lake is only open for reading".into(), NEEDS_A_COPY, copy)
         }
     })
