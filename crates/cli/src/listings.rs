@@ -1,15 +1,13 @@
-//! `lakeglass tables`, `log` and `check`.
+//! `lakeglass tables` and `log`.
 
-use indicatif::{HumanCount, ProgressBar};
 use lakeglass_core::catalog::{Entry, Name};
-use lakeglass_core::check::Report;
 use lakeglass_core::scan::{Plan, Request, Scan};
 use lakeglass_core::value::build_batch;
-use lakeglass_core::{Column, Error, Lake, Result, Snapshot, Type, Value};
+use lakeglass_core::{Column, Lake, Result, Snapshot, Type, Value};
 
 use crate::Reading;
 use crate::output::{Format, Output};
-use crate::report::{Failure, counted};
+use crate::report::Failure;
 
 fn text(text: Option<String>) -> Value {
     text.map_or(Value::Null, Value::Text)
@@ -87,34 +85,4 @@ pub async fn log(lake: &Lake, table: Option<&str>, reading: &Reading) -> Result<
         &[("version", Type::BIGINT), ("time", Type::TIMESTAMP_TZ), name("author"), name("message"), name("changes")],
         rows,
     )
-}
-
-pub async fn check(lake: &Lake, is_quick: bool, format: Format) -> Result<(), Failure> {
-    let spinner = ProgressBar::new_spinner();
-    let progress = |report: &Report| spinner.set_message(format!("{} files checked", HumanCount(report.files)));
-    let report = lakeglass_core::check::check(lake, !is_quick, &progress).await;
-    spinner.finish_and_clear();
-    let Report { findings, snapshots, tables, files } = report?;
-    let counts =
-        [(snapshots, "snapshot"), (tables, "table"), (files, "data file")].map(|(count, noun)| counted(count, noun));
-    let problems = findings.len() as u64;
-    let way_out = match findings.iter().all(|finding| finding.problem.contains("statistics")) {
-        true => "CREATE OR REPLACE TABLE t AS FROM t copies a table with new statistics.",
-        false => "Bring back what is damaged from a backup. If the data has moved, give its folder with --data-path.",
-    };
-    if problems > 0 || format != Format::Table {
-        let rows = findings.into_iter().map(|finding| [finding.subject, finding.problem].map(Value::Text).into());
-        print(format, &[("subject", Type::Varchar), ("problem", Type::Varchar)], rows.collect()).or_else(
-            |failure| match failure {
-                Failure::OutputClosed => Ok(()),
-                failure => Err(failure),
-            },
-        )?;
-    }
-    if problems == 0 {
-        eprintln!("The lake is sound: {} checked.", counts.join(", "));
-        return Ok(());
-    }
-    let error = Error::damaged(format!("The lake has {}, in {}", counted(problems, "problem"), counts.join(", ")));
-    Err(error.hint(way_out).into())
 }

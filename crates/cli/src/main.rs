@@ -1,8 +1,10 @@
 //! The `lakeglass` command. Results go to stdout; progress and errors go to stderr.
 
 mod attaching;
+mod check;
 mod committing;
 mod convert;
+mod copying;
 mod creating;
 mod diff;
 mod files;
@@ -11,6 +13,8 @@ mod listings;
 mod local_files;
 mod opening;
 mod output;
+mod page;
+mod publish;
 mod query;
 mod report;
 mod serve;
@@ -86,16 +90,8 @@ enum Command {
     },
     /// Show how a table differs between two snapshots: rows changed, removed and added, and its schema
     Diff(diff::Arguments),
-    /// Look for damage: in the catalog, in files that are missing or cut short, and in statistics that the rows belie
-    Check {
-        #[command(flatten)]
-        lake: LakeArguments,
-        /// Read only the files' footers and deletes, and not their rows
-        #[arg(long)]
-        quick: bool,
-        #[arg(long, value_enum, default_value_t = Format::Table)]
-        format: Format,
-    },
+    /// Look for damage in a lake's catalog, files and statistics; for a URL, test its host and its page too
+    Check(check::Arguments),
     /// Show the lake in a browser: serves the page and the lake's files on this computer only
     Serve {
         #[command(flatten)]
@@ -107,6 +103,8 @@ enum Command {
         #[arg(long, value_name = "FOLDER")]
         allow_path: Vec<PathBuf>,
     },
+    /// Make a static site of the lake: the page, a catalog and the data
+    Publish(publish::Arguments),
     /// Copy a lake, with its whole history, to a new SQLite catalog
     Convert(convert::Arguments),
     /// Print the script that completes these commands in a shell
@@ -160,8 +158,9 @@ async fn run(command: Command) -> Result<(), Failure> {
         Command::Tables { lake, reading } => listings::tables(&lake.read().await?, &reading).await,
         Command::Log { lake, table, reading } => listings::log(&lake.read().await?, table.as_deref(), &reading).await,
         Command::Diff(arguments) => diff::run(arguments).await,
-        Command::Check { lake, quick, format } => listings::check(&lake.open().await?.lake, quick, format).await,
+        Command::Check(arguments) => check::run(arguments).await,
         Command::Serve { lake, port, allow_path } => serve::run(lake, port, &allow_path).await,
+        Command::Publish(arguments) => publish::run(arguments).await,
         Command::Convert(arguments) => convert::run(arguments).await,
     }
 }

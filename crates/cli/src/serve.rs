@@ -12,18 +12,17 @@ use lakeglass_host::{Resource, Server};
 
 use crate::local_files::Allowed;
 use crate::opening::{LakeArguments, OpenLake};
+use crate::page::Page;
 use crate::report::Failure;
 
-static SITE: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/site.rs"));
-
-const LINK_TAG: &str = r#"<meta name="lakeglass-link" content=""#;
 const CATALOG: &str = "lake/catalog.sqlite";
 const DATA: &str = "lake/data/";
 
 pub async fn run(arguments: LakeArguments, port: u16, allowed: &[PathBuf]) -> Result<(), Failure> {
     let allowed = Allowed::new(allowed)?;
     let current = RwLock::new(Arc::new(Served::load(&arguments).await?));
-    let (site, runtime) = (Site::find()?, tokio::runtime::Handle::current());
+    let page = Page::opening_on(&format!("lake={CATALOG}&data={DATA}"))?;
+    let runtime = tokio::runtime::Handle::current();
     let resolve = move |path: &str| {
         // Each opening of the page sees the latest commit.
         if path == CATALOG {
@@ -36,7 +35,7 @@ pub async fn run(arguments: LakeArguments, port: u16, allowed: &[PathBuf]) -> Re
         let served = current.read().unwrap_or_else(PoisonError::into_inner).clone();
         match served.files.get(path) {
             Some(file) => served.file(file, &allowed).map_err(|error| Failure::from(error).report()).ok(),
-            None => site.file(path).map(Resource::Bytes),
+            None => page.file(path).map(Resource::Bytes),
         }
     };
     let refusal =
@@ -82,37 +81,5 @@ impl Served {
             size,
             read: Box::new(move |range| Box::pin(async move { lake.read_file(&file, range).await.map_err(tell) })),
         })
-    }
-}
-
-/// The page's files: inside the binary, or for a debug build, in the folder that `LAKEGLASS_SITE` names.
-enum Site {
-    Embedded,
-    Folder(PathBuf),
-}
-
-impl Site {
-    fn find() -> Result<Self> {
-        match std::env::var_os("LAKEGLASS_SITE") {
-            _ if !SITE.is_empty() => Ok(Self::Embedded),
-            Some(folder) => Ok(Self::Folder(folder.into())),
-            None => Err(Error::invalid("This is a debug build, which has no page inside it").hint(
-                "Build with cargo xtask build, or set LAKEGLASS_SITE to a folder that cargo xtask site has made.",
-            )),
-        }
-    }
-
-    fn file(&self, path: &str) -> Option<Bytes> {
-        let bytes = match self {
-            Self::Embedded => Bytes::from_static(SITE.iter().find(|(own, _)| *own == path)?.1),
-            Self::Folder(folder) => match lakeglass_host::folder(folder.clone())(path)? {
-                Resource::File(file) => std::fs::read(file).ok()?.into(),
-                _ => return None,
-            },
-        };
-        let opened_on_lake = || {
-            String::from_utf8_lossy(&bytes).replacen(LINK_TAG, &format!("{LINK_TAG}lake={CATALOG}&amp;data={DATA}"), 1)
-        };
-        Some(if path == "index.html" { opened_on_lake().into() } else { bytes })
     }
 }

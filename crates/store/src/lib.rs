@@ -33,6 +33,7 @@ use object_store::ObjectStore;
 use object_store::path::Path;
 #[cfg(target_arch = "wasm32")]
 pub use platform::current::{folder, set_folder, set_head_starts, sleep};
+pub use refusals::cors_policy;
 pub use static_host::StaticHost;
 
 /// What browsers allow for each host over HTTP/1.1.

@@ -41,8 +41,17 @@ pub(crate) fn unreachable(url: &str, cause: &str) -> Error {
         return error.hint("Check the URL and the connection.");
     }
     let origin = location::split(url).0;
-    let policy = match origin {
-        _ if origin.contains("googleapis.com") => {
+    let policy = cors_policy(url);
+    let mixed = if origin.starts_with("http:") { "A page on https cannot read from http. " } else { "" };
+    error.hint(format!(
+        "{mixed}If the URL opens in a tab of its own, the host does not let other sites read it (CORS). {policy}"
+    ))
+}
+
+/// How to let other sites read from the host of a URL.
+pub fn cors_policy(url: &str) -> &'static str {
+    match location::split(url).0 {
+        origin if origin.contains("googleapis.com") => {
             r#"Save this as cors.json, and run gcloud storage buckets update gs://BUCKET --cors-file=cors.json
 [{"origin": ["*"], "method": ["GET"], "responseHeader": ["Content-Range", "ETag"]}]"#
         }
@@ -50,11 +59,7 @@ pub(crate) fn unreachable(url: &str, cause: &str) -> Error {
             r#"It must send the header Access-Control-Allow-Origin: *. On S3 or R2, paste this as the bucket's CORS policy:
 [{"AllowedOrigins": ["*"], "AllowedMethods": ["GET"], "AllowedHeaders": ["Range"], "ExposeHeaders": ["Content-Range", "ETag"]}]"#
         }
-    };
-    let mixed = if origin.starts_with("http:") { "A page on https cannot read from http. " } else { "" };
-    error.hint(format!(
-        "{mixed}If the URL opens in a tab of its own, the host does not let other sites read it (CORS). {policy}"
-    ))
+    }
 }
 
 pub(crate) fn broken(url: &str, cause: &str) -> Error {

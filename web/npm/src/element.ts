@@ -70,6 +70,7 @@ export function defineElement(): void {
     #schedule(): void {
       queueMicrotask(() => {
         const src = this.getAttribute("src");
+        this.#trusted ??= src || undefined;
         try {
           if (src && this.isConnected) this.#show(src);
           else this.#clear();
@@ -86,8 +87,7 @@ export function defineElement(): void {
     }
 
     #show(src: string): void {
-      this.#trusted ??= src;
-      const headers = byOrigin(this.#trusted, this.#credentials);
+      const headers = byOrigin(this.#trusted ?? src, this.#credentials);
       const state = { link: this.#link(src), theme: this.getAttribute("theme") ?? undefined };
       const spelled = (headers: HostHeaders): string => JSON.stringify([...headers]);
       if (this.#shown?.src === src && spelled(this.#shown.embedder.headers) === spelled(headers)) {

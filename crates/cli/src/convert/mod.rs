@@ -11,7 +11,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
-use lakeglass_core::catalog::ListedFile;
 use lakeglass_core::{Error, Lake, Result, Source, location};
 use lakeglass_store::{Options, Transport, disk};
 use tempfile::NamedTempFile;
@@ -60,7 +59,7 @@ pub async fn run(arguments: Arguments) -> Result<(), Failure> {
 fn failed(doing: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |error| match error.kind() {
         io::ErrorKind::AlreadyExists => exists(path),
-        _ => Error::invalid(format!("Could not {doing} {}: {error}", path.display())),
+        _ => local_files::failed(doing, path)(error),
     }
 }
 
@@ -85,17 +84,6 @@ fn sync_folder(folder: &Path) -> Result<()> {
 
 fn staged(folder: &Path, bytes: &[u8]) -> Result<NamedTempFile> {
     creating::staged(folder, bytes).map_err(failed("write in", folder))
-}
-
-/// The local folder that holds a lake's data.
-fn data_folder(lake: &Lake, files: &[ListedFile]) -> Option<PathBuf> {
-    let roots = lake.roots();
-    let mut inside = files.iter().filter(|listed| listed.file.path.starts_with(roots.recorded())).peekable();
-    if inside.peek().is_some() {
-        return inside.find_map(|listed| local_files::data_folders(lake, &listed.file).next());
-    }
-    // With no file to go by, the last place is no evidence: it is the catalog's own folder.
-    (0..location::Roots::PLACES - 1).find_map(|place| local_files::real_path(&roots.place(place, roots.recorded())?))
 }
 
 /// Where the new catalog goes.

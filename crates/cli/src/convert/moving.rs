@@ -8,8 +8,8 @@ use lakeglass_core::catalog::sqlite::RETIRED;
 use lakeglass_core::catalog::{ListedFile, Relocation};
 use lakeglass_core::{Error, Lake, Result, location};
 
-use super::{Target, data_folder, failed, refuse_if_there, staged, sync_folder, with_suffix};
-use crate::local_files;
+use super::{Target, failed, refuse_if_there, staged, sync_folder, with_suffix};
+use crate::local_files::{self, data_folder};
 use crate::opening::{LakeArguments, local_catalog};
 
 /// The catalog's own file, DuckDB's log and SQLite's.

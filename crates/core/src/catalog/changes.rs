@@ -18,8 +18,13 @@ pub enum Subject {
 }
 
 impl Change {
+    /// The text of each change in a list.
+    pub(crate) fn items(text: &str) -> Vec<&str> {
+        split_quoted(text, ',')
+    }
+
     pub(crate) fn parse_list(text: &str) -> Vec<Self> {
-        let items = split_quoted(text, ',').into_iter().filter_map(|item| item.split_once(':'));
+        let items = Self::items(text).into_iter().filter_map(|item| item.split_once(':'));
         let change = |(kind, subject): (&str, &str)| Self {
             kind: kind.to_ascii_lowercase(),
             subject: subject.parse().map_or_else(|_| Subject::Name(Name::parts(subject)), Subject::Id),

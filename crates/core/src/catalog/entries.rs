@@ -372,6 +372,12 @@ impl Catalog {
         self.entries.column_rows(table.id).iter().map(|row| row.id).collect()
     }
 
+    /// Each definition that a table's fields have had: the field's id and name, and when.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub(crate) fn column_history(&self, table: &Table) -> impl Iterator<Item = (i64, &str, Lifetime)> {
+        self.entries.column_rows(table.id).iter().map(|row| (row.id, row.name.as_str(), row.lifetime))
+    }
+
     /// What a field's type is, or was when it was dropped.
     pub(crate) fn last_type_name(&self, table: &Table, column_id: i64) -> Option<String> {
         let rows = self.entries.column_rows(table.id).iter().filter(|row| row.id == column_id);

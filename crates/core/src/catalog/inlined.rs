@@ -15,7 +15,7 @@ pub(crate) struct InlinedRow {
 /// One of the catalog's tables that hold a table's rows.
 pub(crate) struct Store {
     pub name: String,
-    schema_version: i64,
+    pub schema_version: i64,
 }
 
 /// Gets the names of the columns that hold a row's first and end snapshots, and gives a condition in SQL.

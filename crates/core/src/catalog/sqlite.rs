@@ -104,6 +104,12 @@ impl Sqlite {
         Self::new(Connection::open_in_memory()?, 0)
     }
 
+    /// An empty database that may be filled with all that another holds.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub(crate) fn roomy() -> Result<Self> {
+        Self::new(Connection::open_in_memory()?, 1 << 30)
+    }
+
     /// Whatever code the file holds, in views or in triggers, is never run.
     pub(super) fn new(connection: Connection, size: usize) -> Result<Self> {
         use DbConfig::*;

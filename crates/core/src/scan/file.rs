@@ -10,8 +10,8 @@ use futures::{StreamExt, TryStreamExt};
 use roaring::RoaringBitmap;
 
 use super::conform::conform;
-use super::deletes::{Timeline, integers};
 use super::layout::{Layout, Source};
+use super::timeline::Timeline;
 use super::{ADDRESS, Piece, PlannedFile, ROW_ID, Rows, SEGMENTS_AHEAD, SNAPSHOT_ID, Scan};
 use crate::parquet_file::{Decoder, Evidence, ParquetFile, bitmap};
 use crate::prune::Predicate;
@@ -115,31 +115,8 @@ impl OpenFile {
         Ok(())
     }
 
-    /// When each row was inserted. A merged or flushed file says so row by row.
     async fn inserts(&self) -> Result<Timeline> {
-        let (data, mut inserts) = (&self.planned().data, Timeline::default());
-        if let Some(root) = self.parquet.root_with_id(SNAPSHOT_ID).filter(|_| data.mapping_id.is_none()) {
-            let visit = |positions: &[u32], arrays: &[ArrayRef]| {
-                let mut start = positions.first().copied().unwrap_or_default();
-                for run in integers(&arrays[0])?.chunk_by(i64::eq) {
-                    inserts.0.entry(run[0]).or_default().insert_range(start..start + run.len() as u32);
-                    start += run.len() as u32;
-                }
-                Ok(())
-            };
-            self.parquet.each_batch(&[root], visit).await?;
-        } else if !data.row_counts.is_empty() {
-            let mut start = 0;
-            for (version, rows) in &data.row_counts {
-                let end = (*rows).min(data.rows) as u32;
-                inserts.add(*version, &bitmap(std::mem::replace(&mut start, end)..end));
-            }
-        } else if data.newest.is_some_and(|newest| newest > data.lifetime.begin) {
-            return Err(Error::damaged("it holds rows of several snapshots, but does not say which is from which"));
-        } else {
-            inserts.add(data.lifetime.begin, &self.parquet.all_rows());
-        }
-        Ok(inserts)
+        Timeline::of_inserts(&self.parquet, &self.planned().data).await
     }
 
     /// The row groups that hold any of `rows`.

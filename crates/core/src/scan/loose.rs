@@ -25,7 +25,7 @@ const GROUPS_AHEAD: usize = 2;
 #[derive(Clone)]
 pub struct LooseFile(Found, String);
 
-pub struct LooseParquet(Arc<ParquetFile>);
+pub struct LooseParquet(pub(crate) Arc<ParquetFile>);
 
 /// One row group.
 pub struct Group {

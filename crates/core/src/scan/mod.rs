@@ -3,7 +3,7 @@
 //! Rows come in one stable order: files oldest first, then inlined rows by row id.
 
 mod conform;
-mod deletes;
+
 mod file;
 mod layout;
 mod loose;
@@ -12,6 +12,7 @@ mod picking;
 mod plan;
 mod puffin;
 mod shortlist;
+mod timeline;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -21,7 +22,6 @@ use arrow_schema::SchemaRef;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 
-pub(crate) use deletes::{Timeline, integers};
 pub use loose::{Group, LooseFile, LooseParquet};
 pub use pager::Pager;
 pub(crate) use picking::Picked;
@@ -31,6 +31,7 @@ pub use plan::{
     ADDRESS, Plan, PlannedFile, ROW_ID, Request, Rows, SNAPSHOT_ID, SkippedFile, address_column, virtual_columns,
 };
 pub use shortlist::{Counted, SkippedGroup};
+pub(crate) use timeline::{Timeline, integers};
 
 use crate::value::batch;
 use crate::{Lake, Result};

@@ -2,7 +2,7 @@
 
 use roaring::{RoaringBitmap, RoaringTreemap};
 
-use super::deletes::Timeline;
+use super::timeline::Timeline;
 use crate::{Error, Result};
 
 const CONTAINER_MAGIC: &[u8] = b"PFA1";

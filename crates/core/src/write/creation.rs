@@ -10,12 +10,17 @@ use crate::catalog::{Writable, cells, time_text};
 pub(super) const FORMAT_VERSION: &str = "1.0";
 pub(super) const CREATED_BY: &str = concat!("lakeglass version ", env!("CARGO_PKG_VERSION"));
 
-/// It has snapshot 0 and the schema `main`.
-pub async fn new_catalog(host: &dyn Host, data_path: &str, note: &Note) -> Result<Sqlite> {
-    let database = Sqlite::empty()?;
+pub(super) async fn create_tables(database: &Sqlite) -> Result<()> {
     for statement in include_str!("catalog.sql").split_terminator(";\n") {
         database.execute(statement).await?;
     }
+    Ok(())
+}
+
+/// It has snapshot 0 and the schema `main`.
+pub async fn new_catalog(host: &dyn Host, data_path: &str, note: &Note) -> Result<Sqlite> {
+    let database = Sqlite::empty()?;
+    create_tables(&database).await?;
     let data_path = if data_path.ends_with('/') { data_path.to_owned() } else { format!("{data_path}/") };
     let settings =
         [("version", FORMAT_VERSION), ("created_by", CREATED_BY), ("data_path", &data_path), ("encrypted", "false")];

@@ -15,6 +15,8 @@ mod host;
 mod inlining;
 mod maintenance;
 mod options;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod publish;
 mod record;
 mod restore;
 mod rows;

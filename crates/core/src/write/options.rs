@@ -36,6 +36,11 @@ const OPTIONS: [(&str, Kind); 16] = [
     ("write_deletion_vectors", Kind::Flag),
 ];
 
+#[cfg(not(target_arch = "wasm32"))]
+pub(super) fn is_option(key: &str) -> bool {
+    OPTIONS.iter().any(|option| option.0 == key)
+}
+
 impl Kind {
     /// A value as DuckDB would store it, or else what was expected.
     fn stored(self, text: &str) -> Result<String, String> {

@@ -2,9 +2,13 @@
 
 use parquet::file::metadata::ColumnChunkMetaData;
 
+use crate::catalog::{Cell, cells};
 use crate::parquet_file::chunk_extremes;
 use crate::prune::{CALENDAR_PARTS, transformed};
 use crate::{Column, Type, Value};
+
+pub(super) const COLUMNS: &str =
+    "data_file_id, table_id, column_id, column_size_bytes, value_count, null_count, min_value, max_value, contains_nan";
 
 /// Longer text is bounded by its beginning.
 const MAX_BOUND_BYTES: usize = 256;
@@ -145,6 +149,14 @@ impl Statistics {
         };
         let value = if transform == "identity" { min.to_text(&self.ty) } else { part(min, transform)?.to_string() };
         is_one.then_some(Some(value))
+    }
+
+    /// The [`COLUMNS`] of a file's row in the catalog.
+    pub fn row(&self, file_id: i64, table_id: i64) -> Vec<Cell> {
+        let ((values, nulls), (min, max)) = (self.counts.unzip(), self.extent.spelled(&self.ty).unzip());
+        // NaN is above every bound, which DuckDB forgets for `<>`.
+        let max = max.filter(|_| self.has_nan != Some(true));
+        cells![file_id, table_id, self.column_id, self.bytes, values, nulls, min, max, self.has_nan]
     }
 
     pub fn has_null(&self) -> Option<bool> {

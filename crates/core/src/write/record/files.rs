@@ -6,7 +6,7 @@ use crate::Result;
 use crate::catalog::{Cell, Table, cells};
 use crate::write::conflicts::conflict;
 use crate::write::files::STAGED;
-use crate::write::statistics::include_all;
+use crate::write::statistics::{self, include_all};
 
 const STORED: &str = "path, path_is_relative, file_size_bytes, footer_size, begin_snapshot, partial_max";
 
@@ -55,12 +55,7 @@ impl Recorder {
                 [cells![id, table.id, "parquet", file.rows, first_row_id, partitioning, mapping_id], self.stored(file)]
                     .concat(),
             );
-            statistics.extend(file.statistics.iter().map(|own| {
-                let ((values, nulls), (min, max)) = (own.counts.unzip(), own.extent.spelled(&own.ty).unzip());
-                // NaN is above every bound, which DuckDB forgets for `<>`.
-                let max = max.filter(|_| own.has_nan != Some(true));
-                cells![id, table.id, own.column_id, own.bytes, values, nulls, min, max, own.has_nan]
-            }));
+            statistics.extend(file.statistics.iter().map(|own| own.row(id, table.id)));
             let values = file.partition.iter().flat_map(|partition| &partition.values);
             partitions.extend(values.enumerate().map(|(at, value)| cells![id, table.id, at, value.as_ref()]));
             if let Some(deletes) = &file.deletes {
@@ -69,8 +64,7 @@ impl Recorder {
         }
         let columns = "data_file_id, table_id, file_format, record_count, row_id_start, partition_id, mapping_id";
         self.insert("data_file", &format!("{columns}, {STORED}"), &rows).await?;
-        let columns = "data_file_id, table_id, column_id, column_size_bytes, value_count, null_count, min_value, max_value, contains_nan";
-        self.insert("file_column_stats", columns, &statistics).await?;
+        self.insert("file_column_stats", statistics::COLUMNS, &statistics).await?;
         self.insert("file_partition_value", "data_file_id, table_id, partition_key_index, partition_value", &partitions)
             .await
     }

@@ -1,4 +1,4 @@
-//! Which rows of a data file were deleted, and when.
+//! When each row of a data file was inserted, and which were deleted when.
 
 use std::collections::BTreeMap;
 use std::ops::RangeBounds;
@@ -11,7 +11,7 @@ use roaring::RoaringBitmap;
 
 use super::{SNAPSHOT_ID, puffin};
 use crate::catalog::{DataFile, DeleteFile};
-use crate::parquet_file::ParquetFile;
+use crate::parquet_file::{ParquetFile, bitmap};
 use crate::storage::DataFiles;
 use crate::{Error, Result};
 
@@ -37,6 +37,33 @@ impl Timeline {
     /// The first snapshot that has a position.
     pub fn version_of(&self, position: u32) -> Option<i64> {
         self.0.iter().find(|(_, positions)| positions.contains(position)).map(|(version, _)| *version)
+    }
+
+    /// When each row was inserted. A merged or flushed file says so row by row.
+    pub async fn of_inserts(parquet: &Arc<ParquetFile>, data: &DataFile) -> Result<Self> {
+        let mut inserts = Self::default();
+        if let Some(root) = parquet.root_with_id(SNAPSHOT_ID).filter(|_| data.mapping_id.is_none()) {
+            let visit = |positions: &[u32], arrays: &[ArrayRef]| {
+                let mut start = positions.first().copied().unwrap_or_default();
+                for run in integers(&arrays[0])?.chunk_by(i64::eq) {
+                    inserts.0.entry(run[0]).or_default().insert_range(start..start + run.len() as u32);
+                    start += run.len() as u32;
+                }
+                Ok(())
+            };
+            parquet.each_batch(&[root], visit).await?;
+        } else if !data.row_counts.is_empty() {
+            let mut start = 0;
+            for (version, rows) in &data.row_counts {
+                let end = (*rows).min(data.rows) as u32;
+                inserts.add(*version, &bitmap(std::mem::replace(&mut start, end)..end));
+            }
+        } else if data.newest.is_some_and(|newest| newest > data.lifetime.begin) {
+            return Err(Error::damaged("it holds rows of several snapshots, but does not say which is from which"));
+        } else {
+            inserts.add(data.lifetime.begin, &parquet.all_rows());
+        }
+        Ok(inserts)
     }
 
     /// Reads the deletes of a file from wherever they are kept.
