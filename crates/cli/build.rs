@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs, io};
 
-use prerequisites::{FOR_MODULES, FOR_SCRIPTS, WASM, has_wasm_target, on_path};
+use prerequisites::{FOR_MODULES, WASM, has_wasm_target, missing_node, on_path};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -70,8 +70,8 @@ fn given_site(folder: PathBuf) -> Result<PathBuf> {
 /// Names all that is missing, before anything of the site is compiled.
 fn check_prerequisites() -> Result<()> {
     let (programs, packages): (Vec<_>, Vec<_>) =
-        FOR_MODULES.into_iter().chain(FOR_SCRIPTS).filter(|(program, _)| !on_path(program)).unzip();
-    let mut missing = Vec::new();
+        FOR_MODULES.into_iter().filter(|(program, _)| !on_path(program)).unzip();
+    let mut missing = Vec::from_iter(missing_node());
     if !programs.is_empty() {
         missing.push(format!("{} (on Debian: sudo apt-get install {})", programs.join(", "), packages.join(" ")));
     }

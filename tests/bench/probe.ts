@@ -66,7 +66,7 @@ const explain = (failure: Failure): never => {
 
 /** Starts the page's workers without the page, for results that are too long to scroll through. */
 async function openWorkers(assets: string, catalog: string): Promise<number> {
-  client = new Client(new URL(assets));
+  client = new Client((name) => new URL(name, assets));
   const lake = (await client.open(catalog, undefined).catch(explain)) as { latest: { version: number } };
   return lake.latest.version;
 }

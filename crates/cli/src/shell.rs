@@ -56,7 +56,7 @@ pub async fn run(runner: &Runner) -> Result<(), Failure> {
             }
         };
         if let Err(failure) = outcome {
-            failure.report();
+            let _ = failure.report();
             if !runner.session.is_in_transaction().await {
                 runner.session.rollback().await;
             }

@@ -8,7 +8,7 @@ pub const WASM: &str = "wasm32-unknown-unknown";
 
 /// Programs, each with the Debian package that has it.
 pub const FOR_MODULES: [(&str, &str); 3] = [("clang", "clang"), ("llvm-ar", "llvm"), ("gzip", "gzip")];
-pub const FOR_SCRIPTS: [(&str, &str); 2] = [("node", "nodejs"), ("npm", "npm")];
+const NODE: u32 = 26;
 
 pub fn on_path(program: &str) -> bool {
     let has = |folder: &Path| ["", EXE_SUFFIX].iter().any(|suffix| folder.join(format!("{program}{suffix}")).is_file());
@@ -18,4 +18,11 @@ pub fn on_path(program: &str) -> bool {
 pub fn has_wasm_target() -> bool {
     let libraries = Command::new("rustc").args(["--print", "target-libdir", "--target", WASM]).output();
     libraries.is_ok_and(|output| Path::new(String::from_utf8_lossy(&output.stdout).trim_end()).exists())
+}
+
+/// What to install, unless a recent Node.js is there. Debian's is too old.
+pub fn missing_node() -> Option<String> {
+    let version = Command::new("node").arg("--version").output().map(|output| output.stdout).unwrap_or_default();
+    let major = String::from_utf8_lossy(&version).trim_start_matches('v').split('.').next()?.parse().unwrap_or(0);
+    (major < NODE || !on_path("npm")).then(|| format!("Node.js {NODE} or later, with npm (from https://nodejs.org)"))
 }

@@ -6,7 +6,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail};
 
 use crate::digest::refresh;
-use crate::prerequisites::{FOR_MODULES, FOR_SCRIPTS, has_wasm_target, on_path};
+use crate::prerequisites::{FOR_MODULES, has_wasm_target, missing_node, on_path};
 use crate::shell::{Run, read_text};
 use crate::workspace::{WASM, Workspace};
 
@@ -35,6 +35,9 @@ pub fn ensure(workspace: &Workspace, needs: &[Need]) -> Result<()> {
 }
 
 pub fn ensure_system_packages(workspace: &Workspace, needs: &[Need]) -> Result<()> {
+    if let Some(node) = needs.iter().any(|need| matches!(need, Need::Npm(_))).then(missing_node).flatten() {
+        bail!("install {node}, then try again");
+    }
     let mut missing: Vec<_> = needs.iter().flat_map(|need| need.missing_packages(workspace)).collect();
     missing.sort_unstable();
     missing.dedup();
@@ -67,7 +70,6 @@ impl Need {
         let found = |(program, package)| (package, on_path(program));
         let packages = match self {
             Need::WasmCompilers => FOR_MODULES.map(found).into(),
-            Need::Npm(_) => FOR_SCRIPTS.map(found).into(),
             Need::Chromium => vec![("chromium", on_path("chromium"))],
             Need::Chromedriver => vec![("chromium-driver", on_path("chromedriver"))],
             Need::Firefox => vec![("firefox-esr", on_path("firefox-esr") || on_path("firefox"))],
@@ -75,7 +77,7 @@ impl Need {
                 let can_make_one = || Command::new("python3").args(["-c", "import ensurepip"]).succeeds();
                 vec![("python3-venv", workspace.python().exists() || can_make_one())]
             }
-            Need::WasmBindgen | Need::WasmPack | Need::RustLinters | Need::OtherDuckdbs => vec![],
+            Need::WasmBindgen | Need::WasmPack | Need::RustLinters | Need::Npm(_) | Need::OtherDuckdbs => vec![],
         };
         packages.into_iter().filter(|(_, present)| !present).map(|(package, _)| package).collect()
     }
@@ -123,7 +125,7 @@ fn wasm_bindgen(workspace: &Workspace) -> Result<()> {
 fn wasm_pack(workspace: &Workspace) -> Result<()> {
     let program = workspace.tool("wasm-pack");
     if !program.exists() {
-        cargo_install(workspace, "wasm-pack@0.15.0", &[])?;
+        cargo_install(workspace, "wasm-pack@0.15.2", &[])?;
         // With an empty record of its last look for a newer version, it never looks again.
         fs::write(program.with_extension("stamp"), "")?;
     }

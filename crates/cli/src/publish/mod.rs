@@ -148,7 +148,8 @@ impl Arguments {
         let (site, way_out) = (folder.path(), "Give the site a folder of its own.");
         let linked = self.data_url.as_ref().and_then(|url| site.join(location::decode(url)).canonicalize().ok());
         if let Some(copied) = data.iter().chain(&linked).find(|data| folder.has_data_in(data)) {
-            let message = format!("{} holds the data of an earlier publication, which this one replaces", copied.display());
+            let message =
+                format!("{} holds the data of an earlier publication, which this one replaces", copied.display());
             return Err(Error::invalid(message).hint(way_out));
         }
         let data = data.filter(|_| !self.catalog_only);

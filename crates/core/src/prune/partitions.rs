@@ -126,7 +126,7 @@ fn bucket(value: &Value, ty: &Type, count: u32) -> Option<i64> {
         (Value::Bytes(bytes), Type::Blob) => bytes.clone(),
         _ => return None,
     };
-    let hash = murmur3::murmur3_32(&mut bytes.as_slice(), 0).ok()?;
+    let hash = murmur3::murmur3_32_of_slice(&bytes, 0);
     (hash & 0x7fff_ffff).checked_rem(count).map(i64::from)
 }
 

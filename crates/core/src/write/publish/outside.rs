@@ -1,8 +1,7 @@
 //! Tells the SQL of views and macros that would give away a local path or a credential.
 
-const DATA_FILES: [&str; 14] = [
-    "csv", "tsv", "txt", "json", "jsonl", "ndjson", "parquet", "gz", "zst", "xlsx", "db", "duckdb", "sqlite", "avro",
-];
+const DATA_FILES: [&str; 14] =
+    ["csv", "tsv", "txt", "json", "jsonl", "ndjson", "parquet", "gz", "zst", "xlsx", "db", "duckdb", "sqlite", "avro"];
 
 /// Whether SQL reads a file or a database that is not at a plain public URL.
 pub(super) fn is_private(sql: &str) -> bool {

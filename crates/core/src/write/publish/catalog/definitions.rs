@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::{Record, Transcript};
 use crate::Result;
 use crate::catalog::{Cell, Change, Name, Subject, Writable, cells};
-use crate::write::publish::{Listing, Source};
 use crate::write::publish::sight::nameless;
+use crate::write::publish::{Listing, Source};
 use crate::write::record::insert;
 
 impl Transcript<'_> {
@@ -77,9 +77,11 @@ impl Transcript<'_> {
             let inlined = catalog.inlined_rows(table, &[], &|_, _| "1 = 1".into()).await?;
             let inlined = inlined.iter().map(|row| row.lifetime).filter(|own| self.edition.versions.sees(*own));
             // An added file may lack any field.
-            let files = listing.files.iter().flatten().map(|(file, _)| file.mapping_id.map_or(file.lifetime.begin, |_| 0));
+            let files =
+                listing.files.iter().flatten().map(|(file, _)| file.mapping_id.map_or(file.lifetime.begin, |_| 0));
             let oldest = files.chain(inlined.map(|own| own.begin)).min().unwrap_or(i64::MAX);
-            let (later, earlier): (Vec<_>, Vec<_>) = catalog.column_history(table).partition(|(.., own)| own.begin >= oldest);
+            let (later, earlier): (Vec<_>, Vec<_>) =
+                catalog.column_history(table).partition(|(.., own)| own.begin >= oldest);
             let earlier: BTreeSet<i64> = earlier.into_iter().map(|(id, ..)| id).collect();
             fields.extend(later.into_iter().filter(|(id, ..)| !earlier.contains(id)).map(|(id, ..)| (table.id, id)));
         }

@@ -26,7 +26,12 @@ impl Transcript<'_> {
     pub(super) async fn files(&self, listings: &[Listing]) -> Result<()> {
         let tables = || self.edition.tables.iter().zip(listings);
         let fates = tables().flat_map(|(source, listing)| {
-            source.files.iter().zip(&listing.files).map(move |(file, parts)| (file.id, Fate { source, file, parts, seen: source.fields.during(file.lifetime, &self.edition.versions) }))
+            source.files.iter().zip(&listing.files).map(move |(file, parts)| {
+                (
+                    file.id,
+                    Fate { source, file, parts, seen: source.fields.during(file.lifetime, &self.edition.versions) },
+                )
+            })
         });
         let fates: HashMap<i64, Fate> = fates.collect();
         let partitioned = self.partitions(&fates).await?;
