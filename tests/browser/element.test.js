@@ -65,6 +65,16 @@ test("<lake-glass>", async (t) => {
     const other = await privateHost(t, FIXTURES, "x-key");
     await set("b", { src: `${other.url}/trips/catalog.sqlite` });
     await settles(() => frame("b").getByRole("alert").innerText(), /missing or private/);
+    await page.evaluate(
+      async ([first, second]) => {
+        const element = Object.assign(document.createElement("lake-glass"), { id: "c", src: first });
+        element.headers = { "x-key": "secret" };
+        await new Promise((resume) => setTimeout(resume));
+        document.body.append(Object.assign(element, { src: second }));
+      },
+      [`${lake.url}/catalog.sqlite`, `${other.url}/trips/catalog.sqlite`],
+    );
+    await settles(() => frame("c").getByRole("alert").innerText(), /missing or private/);
     assert.deepEqual([...other.seen], [undefined]);
   });
 

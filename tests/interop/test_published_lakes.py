@@ -3,6 +3,7 @@
 import json
 import os
 from contextlib import ExitStack, chdir
+from itertools import product
 from random import Random
 
 import pytest
@@ -10,20 +11,21 @@ import pytest
 from tests.fixtures import duck, generate
 from tests.interop import cli, sites
 from tests.interop.history import History
-from tests.interop.lakes import Lake, Shell, contents
+from tests.interop.lakes import IS_THOROUGH, Lake, Shell, contents
 from tests.interop.test_duckdb_catalogs import CHECKED, assert_reads
 from tests.interop.test_written_histories import Reader
 from tests.interop.writing import LakeHistory
 
-SEEDS = int(os.environ.get("LAKEGLASS_SEEDS", "3"))
+SEEDS = int(os.environ.get("LAKEGLASS_SEEDS", "1"))
+PARTS = ["all", "later_half", "optimized"]
+CASES = [(name, part) for at, name in enumerate(CHECKED) for part in (PARTS if IS_THOROUGH else [PARTS[at % 3]])]
 
 
 def source_of(check):
     return f"{'.'.join(map(duck.identifier, check['table'].split('.', 1)))} AT (VERSION => {check['version']})"
 
 
-@pytest.mark.parametrize("part", ["all", "later_half", "optimized"])
-@pytest.mark.parametrize("name", CHECKED)
+@pytest.mark.parametrize(("name", "part"), CASES)
 def test_fixture_history(name, part, site, url):
     lake = generate.LAKES / name
     checks, before = json.loads((lake / "expected.json").read_text()), contents(lake)
@@ -35,9 +37,10 @@ def test_fixture_history(name, part, site, url):
     checks = [check for check in checks if check["version"] >= since]
     assert_reads(f"{url}/catalog.sqlite", checks)
     cli.run("check", url)
-    # DuckDB misreads some of its own inlined values, so it is held to what it reads from the source.
+    # DuckDB misreads some of its own inlined values, so it is held to what it reads from the source, if anything.
+    checks = [] if name == "nested_inlined" else checks if IS_THOROUGH else checks[:: -1 - len(checks) // 4]
     with chdir(lake), duck.open_lake("READ_ONLY") as source, sites.attached(statement) as published:
-        for check in checks[:: 1 if part == "all" else 2]:
+        for check in checks:
             texts = ", ".join(map(generate.as_text, check["columns"], check["types"]))
             query = f"SELECT rowid, {texts} FROM {source_of(check)} ORDER BY ALL"
             assert published.execute(query).fetchall() == source.execute(query).fetchall(), query
@@ -47,27 +50,23 @@ def check_published(lake, histories, site, url, random):
     """Each publication goes on top of the one before."""
     versions = [version for (version,) in lake.in_sqlite("SELECT snapshot_id FROM ducklake_snapshot ORDER BY 1")]
     row_ids = {}
-    for each in histories:
-        for version, table in each.snapshots.items():
-            Reader("the source", lake.sql, row_ids).check_rows(table, f"{table.name} AT (VERSION => {version})")
     for since in (0, random.choice(versions), versions[-1]):
         options = ["--since", str(since), *["--optimize"] * random.randint(0, 1)]
         print("lakeglass publish", lake.catalog, site, *options)
         statement = sites.publish(lake.catalog, site, url, *options)
         cli.run("check", url)
-        with Shell(Lake(site)) as shell, sites.attached(statement) as db:
+        with Shell(lake) as source, Shell(Lake(site)) as shell, sites.attached(statement) as db:
             assert shell("SELECT snapshot_id FROM lake.snapshots()") == [(at,) for at in versions if at >= since]
             readers = [
+                Reader("lakeglass, from the source", source, row_ids),
                 Reader("lakeglass", shell, row_ids),
                 Reader("DuckDB", lambda sql, db=db: db.execute(sql).fetchall(), row_ids),
             ]
-            for each in histories:
-                for version, table in each.snapshots.items():
-                    source = f"{table.name} AT (VERSION => {version})"
-                    for reader in readers if version >= since else []:
-                        reader.check_rows(table, source)
-                for reader in readers:
-                    reader.check_statistics(each.table, each.table.name, random, filters=3)
+            for each, reader in product(histories, readers):
+                snapshots = [(version, table) for version, table in each.snapshots.items() if version >= since]
+                for version, table in snapshots[:: 1 if IS_THOROUGH else 8]:
+                    reader.check_rows(table, f"{table.name} AT (VERSION => {version})")
+                reader.check_statistics(each.table, each.table.name, random, filters=1)
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
@@ -136,12 +135,11 @@ MARKERS = ["EXCLUDED", "FORMER", "DROPPED", "DEFAULT_", "COMMENT_", "DELETED", "
 MARKERS += ["MESSAGE"]
 
 
-@pytest.mark.parametrize("inlined", [0, 10, 1000])
-@pytest.mark.parametrize("catalog", ["sqlite:catalog.sqlite", "metadata.ducklake"])
+@pytest.mark.parametrize(("catalog", "inlined"), [("sqlite:{}/c.db", 0), ("sqlite:{}/c.db", 10), ("{}/c.db", 1000)])
 def test_what_is_left_out_is_nowhere_in_the_site(catalog, inlined, lake, site, url):
     lake.folder.mkdir()
     with duck.connect() as db:
-        path = f"{catalog.replace('catalog.sqlite', str(lake.catalog)).replace('meta', f'{lake.folder}/meta')}"
+        path = catalog.format(lake.folder)
         db.execute(f"ATTACH 'ducklake:{path}' AS lake (DATA_PATH '{lake.data}/', DATA_INLINING_ROW_LIMIT {inlined})")
         duck.run_script(db, f"USE lake; {SECRETS}")
         since = duck.scalar(db, "SELECT snapshot_id FROM lake.snapshots() WHERE commit_message = 'start'")

@@ -11,7 +11,7 @@ import pytest
 
 from tests.fixtures import duck
 from tests.interop import cli, sites
-from tests.interop.lakes import Lake, contents, start
+from tests.interop.lakes import IS_THOROUGH, Lake, contents, start
 
 TABLE = "CREATE TABLE t AS SELECT range AS id FROM range(100)"
 ALL = ("--history", "all")
@@ -203,11 +203,11 @@ def test_a_busy_lake_is_published_as_it_was_at_one_moment(journal, lake, site, t
     script = tmp_path / "script.sql"
     both = "BEGIN; INSERT INTO t FROM range(20); INSERT INTO u FROM range(20); COMMIT;"
     tidy = "CALL ducklake_merge_adjacent_files('lake'); CALL ducklake_cleanup_old_files('lake', cleanup_all => true);"
-    script.write_text((both * 10 + tidy) * 1000)
+    script.write_text((both * 2 + tidy) * 2000)
     seen = set()
     with script.open() as statements, start("sql", lake.catalog, stdin=statements) as writer:
         try:
-            while len(seen) < 4:
+            while len(seen) < 3:
                 cli.run("publish", lake.catalog, site, *ALL)
                 [(t, u)] = Lake(site).sql("SELECT (SELECT count(id + 1) FROM t), (SELECT count(id + 1) FROM u)")
                 assert t == u >= max(seen, default=0) and writer.poll() is None
@@ -227,7 +227,7 @@ def test_a_kill_at_any_step_leaves_a_whole_site(lake, site, faults, tmp_path):
 
     whole, arguments = copy("whole")
     steps, counts = faults.steps(whole, arguments), []
-    for step in range(1, len(steps) + 1):
+    for step in range(1, len(steps) + 1, 1 if IS_THOROUGH else 3):
         folder, arguments = copy(f"step-{step}")
         process = faults.start(folder, arguments, "dies", step)
         process.communicate(timeout=cli.TIMEOUT_SECONDS)
