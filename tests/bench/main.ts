@@ -10,6 +10,7 @@ import { commits } from "./suites/commits.ts";
 import { duckdbCatalog } from "./suites/duckdb-catalog.ts";
 import { explorer } from "./suites/explorer.ts";
 import { firstRows } from "./suites/first-rows.ts";
+import { growth, streaming } from "./suites/growth.ts";
 import { hosts } from "./suites/hosts.ts";
 import { largeCatalog } from "./suites/large-catalog.ts";
 import { recordedScenarios } from "./suites/scenarios.ts";
@@ -28,7 +29,9 @@ try {
   await commits();
   await bulkWrites();
   await layout();
+  await growth();
   await importMemory();
+  await streaming();
 } finally {
   await browser.close();
   host.close();

@@ -73,9 +73,14 @@ export const FILES = {
 const emptyLake = once(() => newLake(duckdb));
 const expectation = once(async (query: string) => askDuckDB(await emptyLake(undefined), query));
 
-/** Throws unless DuckDB finds the rows of `expected` in the lake's table, whatever types were chosen for them. */
-export async function checkTable(lake: string, shape: Shape, expected = rowsOf(shape)): Promise<void> {
+/** Throws unless DuckDB finds the rows of `expected` in those of `actual`, whatever types were chosen for them. */
+export async function checkTable(
+  lake: string,
+  shape: Shape,
+  expected = rowsOf(shape),
+  actual = "FROM t",
+): Promise<void> {
   const values = Object.entries(shape.columns).map(([name, [type]]) => `${name}::${type}`);
   const digest = (rows: string): string => `SELECT count(*), sum(hash(${values})) FROM (${rows})`;
-  checkRows((await askDuckDB(lake, digest("FROM t"))).rows, await expectation(digest(expected)));
+  checkRows((await askDuckDB(lake, digest(actual))).rows, await expectation(digest(expected)));
 }

@@ -14,8 +14,8 @@ export interface Command {
 export interface Writer {
   name: string;
   sql(script: string): Command;
-  /** Makes the table `t`. */
-  import(file: string): Command;
+  /** Makes a table, `t` by default. */
+  import(file: string, table?: string): Command;
   /** Runs a command in a lake, and gives its time. */
   time(lake: string, command: Command): Promise<number>;
 }
@@ -33,7 +33,7 @@ function saved(script: string): string {
 }
 
 export function run(lake: string, { program, args }: Command): Promise<string> {
-  const env = { ...process.env, PYTHONPATH: join(import.meta.dirname, "../../..") };
+  const env = { ...process.env, LAKEGLASS_SITE: options.site, PYTHONPATH: join(import.meta.dirname, "../../..") };
   return output(program, args, { cwd: lake, env, timeout: 3_600_000 });
 }
 
@@ -42,7 +42,7 @@ export const lakeglass: Writer = {
   name: "lakeglass",
   // A long script does not fit in an argument.
   sql: (script) => ({ program: "sh", args: ["-c", 'exec "$0" sql catalog.sqlite < "$1"', options.bin, saved(script)] }),
-  import: (file) => ({ program: options.bin, args: ["import", "catalog.sqlite", "t", file] }),
+  import: (file, table = "t") => ({ program: options.bin, args: ["import", "catalog.sqlite", table, file] }),
   async time(lake, command) {
     const start = performance.now();
     await run(lake, command);
@@ -57,7 +57,7 @@ export const duckdb: Writer = {
     program: options.python,
     args: ["-m", "tests.bench.duckdb_script", String(availableParallelism()), saved(script)],
   }),
-  import: (file) => duckdb.sql(`CREATE TABLE t AS FROM '${file}'`),
+  import: (file, table = "t") => duckdb.sql(`CREATE TABLE ${table} AS FROM '${file}'`),
   time: async (lake, command) => Number(await run(lake, command)),
 };
 
