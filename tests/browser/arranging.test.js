@@ -60,6 +60,17 @@ test("a table sorts under its filters, whatever its names and values hold", asyn
   await settles(firsts(tab), ["4", "3", "2", "1"]);
 });
 
+test("sorted rows go on past those that are sorted first, and ties keep their order", async (t) => {
+  const tab = await newTab(t, { sql: true });
+  await tab.openFolder(makeLake(t, "CREATE TABLE t AS SELECT range AS id, id % 2 AS odd FROM range(5000)"), "sort=odd");
+  await settles(tab.status, /\b1 file read/);
+  await tab.enter("Go to row", "1998");
+  await settles(async () => /3996,3998,4000,4002/.test(await firsts(tab)()), true);
+  await tab.enter("Go to row", "5000");
+  await settles(tab.lastRow, ["4999", "1"]);
+  await settles(tab.status, /^5,000 rows, 1 file read/);
+});
+
 test("a filter on any type keeps the same rows when they are sorted", async (t) => {
   const tab = await newTab(t, { sql: true, viewport: { width: 7000, height: 900 } });
   const states = JSON.parse(readFileSync(join(FIXTURES, "types_in_files", "expected.json")));

@@ -77,7 +77,15 @@ pub fn shortened(text: String, characters: usize) -> String {
 
 pub fn work<'a>(scans: impl IntoIterator<Item = &'a Scan>, transport: &Transport) -> Work {
     let mut work = Work { requests: transport.requests(), bytes: transport.bytes(), ..Work::default() };
+    let mut counted = Vec::new();
     for scan in scans {
+        // A sorted table is scanned twice, and has no more files for that.
+        let request = &scan.plan().request;
+        let subject = (request.table.id, request.table.version, &request.predicate, scan.plan().files.len());
+        if counted.contains(&subject) {
+            continue;
+        }
+        counted.push(subject);
         work.files_planned += scan.plan().files.len() as u64 + scan.plan().counted.files;
         work.files_read += scan.files_read();
         work.files_skipped += scan.plan().skipped_files();

@@ -15,6 +15,7 @@ use crate::opening::OpenLake;
 use crate::pace::{breathe, reporting};
 use crate::replies::{self, MAX_WINDOW_ROWS};
 
+const FIRST_SORTED_ROWS: u64 = 2000;
 const KEPT_VIEWS: usize = 12;
 /// How long a search may take before the rows that it has found so far are read and shown.
 const PATIENCE_MS: f64 = 150.0;
@@ -115,7 +116,14 @@ impl OpenLake {
         let [schema, name, column] = [&table.name.schema, &table.name.name, &table.column(column)?.name]
             .map(|name| format!("\"{}\"", name.replace('"', "\"\"")));
         let (condition, direction) = (predicate.to_sql(), if descending { "DESC" } else { "ASC" });
-        Ok(format!("SELECT * FROM lake.{schema}.{name} WHERE {condition} ORDER BY {column} {direction}"))
+        let sorted = format!("SELECT * FROM lake.{schema}.{name} WHERE {condition} ORDER BY {column} {direction}");
+        if table.columns.iter().any(|column| column.name.eq_ignore_ascii_case("rowid")) {
+            return Ok(sorted);
+        }
+        // The second branch, which holds every row, runs only if it is scrolled to. Ids break ties alike in both.
+        Ok(format!(
+            "({sorted}, rowid LIMIT {FIRST_SORTED_ROWS}) UNION ALL ({sorted}, rowid OFFSET {FIRST_SORTED_ROWS})"
+        ))
     }
 
     pub async fn resolve(&self, view: &View) -> Result<(Table, Predicate)> {
