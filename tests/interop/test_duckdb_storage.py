@@ -19,7 +19,7 @@ from tests.interop import cli
 
 HERE = Path(__file__).parent
 SEEDS = int(os.environ.get("LAKEGLASS_STORAGE_SEEDS", "3"))
-RELEASES = [*(HERE / "duckdb-releases.txt").read_text().split(), duckdb.__version__]
+RELEASES = [line.split()[0] for line in (HERE / "duckdb-releases.txt").read_text().splitlines()] + [duckdb.__version__]
 INSTALLED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "lakeglass" / "duckdb"
 
 EVERYWHERE = {"Uncompressed", "Constant", "RLE", "BitPacking", "ALP", "ALPRD"}

@@ -24,7 +24,7 @@ pub enum Need {
     Chromedriver,
     Firefox,
     Python,
-    /// The releases of `tests/interop/duckdb-releases.txt`, each in a folder of its own. Needs Python.
+    /// The releases of `tests/interop/duckdb-releases.txt`, each with its extensions in a folder of its own. Needs Python.
     OtherDuckdbs,
 }
 
@@ -171,9 +171,13 @@ fn python_packages(workspace: &Workspace) -> Result<()> {
 
 fn other_duckdbs(workspace: &Workspace) -> Result<()> {
     let python = workspace.command(workspace.python(), "--version").read()?;
-    read_text(&workspace.root.join("tests/interop/duckdb-releases.txt"))?.lines().try_for_each(|release| {
+    read_text(&workspace.root.join("tests/interop/duckdb-releases.txt"))?.lines().try_for_each(|line| {
+        let (release, extensions) = line.split_once(' ').unwrap_or((line, ""));
         let folder = workspace.cache.join("duckdb").join(release);
-        let install = format!("-m pip install --quiet --no-deps --no-compile duckdb=={release} --target");
-        refresh(&folder, &python, || workspace.command(workspace.python(), &install).arg(&folder).run())
+        let mut install =
+            workspace.command(workspace.python(), "-m pip install --quiet --no-deps --no-compile --target");
+        install.arg(&folder).arg(format!("duckdb=={release}"));
+        install.args(extensions.split_whitespace().map(|name| format!("duckdb-extension-{name}=={release}")));
+        refresh(&folder, &format!("{python} {line}"), || install.run())
     })
 }

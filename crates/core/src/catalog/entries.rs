@@ -335,7 +335,8 @@ impl Catalog {
 
     fn folder(&self, table: &Definition) -> Result<String> {
         let schemas = self.entries.schema_chain(table.parent.unwrap_or_default(), table.lifetime.begin);
-        let mut paths = schemas.into_iter().chain([table]).flat_map(|definition| &definition.path);
+        // A nested schema's folder is not inside its parent's.
+        let mut paths = schemas.last().copied().into_iter().chain([table]).flat_map(|definition| &definition.path);
         paths.try_fold(self.data_path().to_owned(), |folder, (path, is_relative)| {
             extend_path(&folder, path, *is_relative)
         })

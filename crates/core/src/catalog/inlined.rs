@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::database::damaged;
 use super::{Catalog, Cell, Lifetime, Table, each, quoted};
+use crate::value::variant;
 use crate::{Column, Error, Result, Type, Value};
 
 pub(crate) struct InlinedRow {
@@ -107,31 +108,45 @@ impl Catalog {
 }
 
 pub(crate) fn stored_value(cell: Cell, ty: &Type) -> Result<Value> {
+    let has_variants = || ty.holds(&|ty| *ty == Type::Variant);
+    let with_variants_as =
+        |other: Type| ty.with_leaves(&|leaf| if *leaf == Type::Variant { &other } else { leaf }.clone());
     match cell {
         Cell::Null => Ok(Value::Null),
         Cell::Integer(value) => Value::integer(value).convert(&Type::BIGINT, ty),
         Cell::Real(value) => Value::Float(value).convert(&Type::Float64, ty),
-        Cell::Text(_) if *ty == Type::Variant => Err(Error::unsupported(
-            "an inlined variant has lost its type in SQLite",
-        )
-        .hint("In the lake that this catalog was copied from, call ducklake_flush_inlined_data, then copy it again.")),
+        Cell::Text(text) if has_variants() => {
+            with_variants_read(Value::parse_inlined(&text, &with_variants_as(Type::Blob))?, ty)
+        }
         Cell::Text(text) => Value::parse_inlined(&text, ty),
         Cell::Blob(bytes) if matches!(ty, Type::Blob | Type::Geometry) => Ok(Value::Bytes(bytes)),
-        Cell::Blob(bytes) if ty.holds(&|ty| *ty == Type::Variant) => {
-            Value::parse_inlined(str::from_utf8(&bytes).map_err(damaged)?, &with_variants_as_text(ty.clone()))
+        Cell::Blob(bytes) if *ty == Type::Variant && variant::is_binary(&bytes) => variant::from_binary(&bytes),
+        // The copy of a DuckDB catalog has each variant as its JSON, which must not be taken for a string.
+        Cell::Blob(bytes) => {
+            Value::parse_inlined(str::from_utf8(&bytes).map_err(damaged)?, &with_variants_as(Type::Varchar))
         }
-        Cell::Blob(bytes) => Value::parse_inlined(str::from_utf8(&bytes).map_err(damaged)?, ty),
     }
 }
 
-/// The copy of a DuckDB catalog has each variant as its JSON, which must not be taken for a string.
-fn with_variants_as_text(ty: Type) -> Type {
-    let inner = |column: Column| Column { ty: with_variants_as_text(column.ty), ..column };
-    match ty {
-        Type::Variant => Type::Varchar,
-        Type::List(element) => Type::List(inner(*element).into()),
-        Type::Struct(fields) => Type::Struct(fields.into_iter().map(inner).collect()),
-        Type::Map(key, value) => Type::Map(inner(*key).into(), inner(*value).into()),
-        other => other,
-    }
+fn with_variants_read(value: Value, ty: &Type) -> Result<Value> {
+    let inner = |value, column: &Column| with_variants_read(value, &column.ty);
+    Ok(match (value, ty) {
+        (Value::Bytes(bytes), Type::Variant) if variant::is_binary(&bytes) => variant::from_binary(&bytes)?,
+        (Value::Bytes(_), Type::Variant) => {
+            return Err(Error::unsupported("an inlined variant has lost its type in SQLite").hint(
+                "In the lake that this catalog was copied from, call ducklake_flush_inlined_data, then copy it again.",
+            ));
+        }
+        (Value::List(items), Type::List(element)) => {
+            Value::List(items.into_iter().map(|item| inner(item, element)).collect::<Result<_>>()?)
+        }
+        (Value::Struct(values), Type::Struct(fields)) => Value::Struct(
+            values.into_iter().zip(fields).map(|(value, field)| inner(value, field)).collect::<Result<_>>()?,
+        ),
+        (Value::Map(pairs), Type::Map(keys, values)) => {
+            let pair = |(key, value)| Ok((inner(key, keys)?, inner(value, values)?));
+            Value::Map(pairs.into_iter().map(pair).collect::<Result<_>>()?)
+        }
+        (value, _) => value,
+    })
 }

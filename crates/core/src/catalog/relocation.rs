@@ -108,7 +108,7 @@ async fn refuse_inlined_variants(catalog: &Catalog) -> Result<()> {
             if !catalog.tables.database.query(&blobs).await?.is_empty() {
                 let table = catalog.label(table, i64::MAX).unwrap_or(store);
                 return Err(Error::unsupported(format!(
-                    "{table} has inlined variants, which an SQLite catalog cannot hold"
+                    "{table} has inlined variants, which lakeglass cannot copy from a DuckDB file"
                 ))
                 .hint("In DuckDB, CALL ducklake_flush_inlined_data('lake', table_name => '…') for that table."));
             }

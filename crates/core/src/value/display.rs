@@ -86,11 +86,14 @@ fn inner(value: &Value, ty: &Type, out: &mut String) {
         return value.write_text(ty, out);
     }
     let text = value.to_text(ty);
-    let is_plain = !text.is_empty()
+    if is_plain(&text) { out.push_str(&text) } else { quoted(&text, out) }
+}
+
+pub(super) fn is_plain(text: &str) -> bool {
+    !text.is_empty()
         && text.trim_ascii() == text
         && !text.eq_ignore_ascii_case("null")
-        && !text.contains(['"', '\'', '(', ')', ',', ':', '=', '[', ']', '{', '}']);
-    if is_plain { out.push_str(&text) } else { quoted(&text, out) }
+        && !text.contains(['"', '\'', '(', ')', ',', ':', '=', '[', ']', '{', '}'])
 }
 
 fn quoted(text: &str, out: &mut String) {

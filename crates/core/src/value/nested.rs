@@ -1,22 +1,30 @@
 //! Reads lists, structs and maps from text.
 //!
-//! DuckDB has two spellings. Its display text is `[a, 'it\'s', NULL]`, `{'k': 1}`, `{k=v}`. But it inlines a
-//! struct as an SQL literal, `{'a': 'it''s', 'd': CAST('2020-01-01' AS DATE)}`, where a backslash is only a backslash.
+//! DuckDB has two spellings. Its display text is `[a, 'it\'s', NULL]`, `{'k': 1}`, `{k=v}`. But before 2.0 it
+//! inlines a struct as an SQL literal, `{'a': 'it''s', 'd': CAST('2020-01-01' AS DATE)}`, where a backslash is only that.
 
+use super::display::is_plain;
 use super::{Column, Type, Value};
 use crate::{Error, Result};
 
 /// Reads display text. `None` when it does not have the type's shape.
 pub(super) fn parse(text: &str, ty: &Type) -> Result<Option<Value>> {
-    let mut reader = Reader { rest: text, invalid: None };
+    let mut reader = Reader::new(text);
     let value = reader.displayed(ty, "").filter(|_| reader.rest.is_empty());
     reader.invalid.map_or(Ok(value), Err)
 }
 
 impl Value {
-    /// Reads a cell of an inlined table, in either spelling.
+    /// Reads a cell of an inlined table, in either spelling. What either could have written is display text, which is
+    /// how every DuckDB reads it.
     pub(crate) fn parse_inlined(text: &str, ty: &Type) -> Result<Self> {
-        let mut reader = Reader { rest: text, invalid: None };
+        if matches!(ty, Type::Struct(_)) && text.contains('\\') {
+            let mut reader = Reader::new(text);
+            if let Some(value) = reader.displayed(ty, "").filter(|_| reader.rest.is_empty() && reader.is_as_written) {
+                return Ok(value);
+            }
+        }
+        let mut reader = Reader::new(text);
         let literal = matches!(ty, Type::Struct(_)).then(|| reader.literal(ty)).flatten();
         literal.filter(|_| reader.rest.is_empty()).map_or_else(|| Self::parse(text, ty), Ok)
     }
@@ -27,9 +35,15 @@ struct Reader<'a> {
     rest: &'a str,
     /// Why a scalar did not parse, which says more than that the whole did not.
     invalid: Option<Error>,
+    /// Whether the display text so far has just the quotes and escapes that DuckDB 2.0 writes.
+    is_as_written: bool,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { rest: text, invalid: None, is_as_written: true }
+    }
+
     fn eat(&mut self, token: &str) -> bool {
         self.rest.trim_ascii_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
     }
@@ -96,7 +110,10 @@ impl Reader<'_> {
             _ => match self.word(stops)? {
                 (text, false) if text.eq_ignore_ascii_case("null") && !stops.is_empty() => Some(Value::Null),
                 _ if ty.is_nested() => None,
-                (text, _) => self.scalar(&text, ty),
+                (text, is_quoted) => {
+                    self.is_as_written &= is_quoted == (text.contains('\\') || !is_plain(&text));
+                    self.scalar(&text, ty)
+                }
             },
         }
     }
@@ -109,7 +126,10 @@ impl Reader<'_> {
         let (mut text, mut letters) = (String::new(), self.rest.chars());
         loop {
             match letters.next()? {
-                '\\' => text.push(letters.next()?),
+                '\\' => {
+                    text.push(letters.next()?);
+                    self.is_as_written &= text.ends_with(['\\', '\'']);
+                }
                 letter if quote.starts_with(letter) => break,
                 letter => text.push(letter),
             }

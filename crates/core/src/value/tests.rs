@@ -68,6 +68,20 @@ fn both_spellings_of_an_inlined_struct_are_read() {
 }
 
 #[test]
+fn a_backslash_escapes_only_in_what_duckdb_2_could_have_written() {
+    let ty = record(&[("a", Type::Varchar), ("b", Type::Varchar)]);
+    for (text, first) in [
+        (r"{'a': 'x\\y', 'b': NULL}", r"x\y"),
+        (r"{'a': 'x\\y', 'b': 'plain'}", r"x\\y"),
+        (r"{'a': 'x\\y\z', 'b': NULL}", r"x\\y\z"),
+        (r"{'a': 'x\\y', 'b': CONCAT('', chr(0))}", r"x\\y"),
+    ] {
+        let Ok(Value::Struct(values)) = Value::parse_inlined(text, &ty) else { panic!("{text}") };
+        assert_eq!(values[0], Value::Text(first.into()), "{text}");
+    }
+}
+
+#[test]
 fn the_calendar_runs_both_ways() {
     assert_eq!(civil_from_days(19_782), (2024, 2, 29));
     for days in (-800_000..800_000).step_by(7).chain([i32::MIN.into(), i32::MAX.into()]) {

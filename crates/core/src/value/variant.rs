@@ -13,8 +13,30 @@ pub(crate) fn from_parquet(stored: &Value, ty: &Type) -> Result<Value> {
     let Some((Value::Bytes(metadata), _)) = member(stored, ty, "metadata") else {
         return if *stored == Value::Null { Ok(Value::Null) } else { Err(malformed()) };
     };
+    written(metadata, |writer| writer.shredded(stored, ty))
+}
+
+/// Whether these bytes begin as a variant's metadata does, which no JSON text does.
+pub(crate) fn is_binary(bytes: &[u8]) -> bool {
+    bytes.first().is_some_and(|header| header & 0x2f == 1)
+}
+
+/// Reads a variant as DuckDB 2.0 inlines it in SQLite: its metadata, and then its value.
+pub(crate) fn from_binary(bytes: &[u8]) -> Result<Value> {
+    let split = || {
+        let (header, body) = bytes.split_first()?;
+        let width = usize::from(header >> 6) + 1;
+        let count = unsigned(body, 0, width)?;
+        let names = count.checked_add(2)?.checked_mul(width)?.checked_add(1)?;
+        bytes.split_at_checked(names.checked_add(unsigned(body, count + 1, width)?)?)
+    };
+    let (metadata, value) = split().ok_or_else(malformed)?;
+    written(metadata, |writer| writer.binary(value, 0))
+}
+
+fn written(metadata: &[u8], write: impl FnOnce(&mut Writer) -> Option<()>) -> Result<Value> {
     let mut writer = Writer { metadata, json: String::new() };
-    writer.shredded(stored, ty).ok_or_else(malformed)?;
+    write(&mut writer).ok_or_else(malformed)?;
     Ok(if writer.json == "null" { Value::Null } else { Value::Text(writer.json) })
 }
 

@@ -4,6 +4,7 @@ use super::catalog::Transcript;
 use super::sight::{FieldIds, nameless};
 use super::{Listing, Source};
 use crate::catalog::{Cell, Lifetime, Store, Writable, cells, damaged, quoted, stored_value};
+use crate::value::variant;
 use crate::write::inlining::cells_of;
 use crate::write::record::insert;
 use crate::{Column, Error, Result, Type, Value};
@@ -88,15 +89,15 @@ fn seen_cell(cell: Cell, old: &Column, new: &Column, seen: &FieldIds) -> Result<
     let refusal = |what: &str| Error::unsupported(format!("the column {} has inlined {what}", old.name)).hint(FLUSH);
     match cell {
         _ if !seen.contains(&old.id) => Ok(Cell::Null),
-        Cell::Blob(_) if old.ty.holds(&|ty| *ty == Type::Variant) => {
-            Err(refusal("variants, which an SQLite catalog cannot hold"))
+        Cell::Blob(bytes) if old.ty.holds(&|ty| *ty == Type::Variant) && !variant::is_binary(&bytes) => {
+            Err(refusal("variants, which lakeglass cannot copy from a DuckDB file"))
         }
         cell if old.ty == new.ty && old.fields().iter().all(|field| seen.contains(&field.id)) => Ok(cell),
         cell => {
             let mut value = stored_value(cell, &old.ty)?;
             blank(&mut value, old, seen);
-            let cells =
-                cells_of(&[value], std::slice::from_ref(new)).filter(|_| !old.ty.holds(&|ty| *ty == Type::TimeTz));
+            let cells = cells_of(&[value], std::slice::from_ref(new))
+                .filter(|_| !old.ty.holds(&|ty| matches!(ty, Type::TimeTz | Type::Variant)));
             cells
                 .and_then(|mut cells| cells.pop())
                 .ok_or_else(|| refusal("values that cannot be spelled without its dropped fields and former names"))
