@@ -122,8 +122,6 @@ test("a tab keeps to its catalog, and offers a newer one when it is looked at ag
   const lake = await tab.openFolder(folder, "table=main.t&filter=id:lt:3");
   const offer = tab.page.getByRole("button", { name: OFFER });
   await settles(tab.rows, [["1"]]);
-  await comeBack(tab);
-  await settles(() => lake.requests.filter((path) => path === "/catalog.sqlite").length, 2);
 
   commit(folder, "INSERT INTO t VALUES (2), (3)");
   await tab.click("SQL", "link");
@@ -137,6 +135,9 @@ test("a tab keeps to its catalog, and offers a newer one when it is looked at ag
   await offer.click();
   await settles(tab.rows, [["3"]]);
   await settles(() => tab.editor.innerText(), "SELECT 'not run yet'");
+  lake.requests.length = 0;
+  await comeBack(tab);
+  await settles(() => lake.requests.includes("/catalog.sqlite"), true);
   await tab.click("Table", "link");
   await settles(tab.rows, [["1"], ["2"]]);
   assert.equal(await offer.count(), 0);

@@ -37,7 +37,7 @@ pub fn App() -> impl IntoView {
     provide_context(opener);
     provide_context(Playground::new(route, opener));
     provide_context(sql_state);
-    provide_context(sql::Draft::for_each_lake(route));
+    provide_context(sql::LakeDraft::new(route));
 
     move || match opener.status.get() {
         Status::Open(lake) => view! { <workspace::Workspace lake=*lake /> }.into_any(),

@@ -19,12 +19,15 @@ use crate::state::{Explorer, Feed, Playground, Route};
 #[derive(Clone, Copy)]
 pub struct Draft(pub RwSignal<DraftText>);
 
-impl Draft {
-    /// It outlasts the loading of a lake's newer version.
-    pub fn for_each_lake(route: Route) -> Self {
+/// A draft that outlasts the loading of a lake's newer version.
+#[derive(Clone, Copy)]
+pub struct LakeDraft(pub Draft);
+
+impl LakeDraft {
+    pub fn new(route: Route) -> Self {
         let (draft, origin) = (RwSignal::default(), Memo::new(move |_| route.link.read().origin.clone()));
         Effect::watch(move || origin.track(), move |_, _, _| draft.set(DraftText::default()), false);
-        Self(draft)
+        Self(Draft(draft))
     }
 }
 

@@ -13,7 +13,7 @@ use super::playground;
 use super::profile::{columns_view, files_view, watch_queries};
 use super::results::Results;
 use super::sidebar::Sidebar;
-use super::sql::{Draft, SqlPanel, module_note};
+use super::sql::{Draft, LakeDraft, SqlPanel, module_note};
 use super::start::Opening;
 use super::status::StatusLine;
 use super::tabs::tab_bar;
@@ -42,9 +42,8 @@ pub fn Workspace(lake: Lake) -> impl IntoView {
     provide_context(feed);
     provide_context(RowStory::new(route, explorer, feed));
     // Each of a playground's commits starts a new one.
-    if expect_context::<Playground>().is_open() {
-        provide_context(Draft(RwSignal::default()));
-    }
+    let is_playground = expect_context::<Playground>().is_open();
+    provide_context(if is_playground { Draft(RwSignal::default()) } else { expect_context::<LakeDraft>().0 });
     provide_context(FilterForm::new());
     step_with_arrow_keys(explorer);
 
