@@ -146,7 +146,7 @@ function paintAxis(context: Context, scene: Scene, x: (position: number) => numb
 
   const [first, end] = [scene.start, scene.start + scene.span].map((place) => activity.times[axis.nearest(place)] ?? 0);
   const isBrief = Math.abs((end ?? 0) - (first ?? 0)) < 3 * DAY_MS;
-  for (let position = firstFrom(axis.places, scene.start); position < axis.places.length; ) {
+  for (let position = firstFrom(axis.places, scene.start); position < axis.places.length;) {
     const label = timeText(activity.times[position] ?? 0).slice(...(isBrief ? [5, 19] : [0, 10]));
     const [left, breadth] = [Math.round(x(position)), context.measureText(label).width];
     if (left + breadth > width) break;
