@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use arrow_array::builder::StringViewBuilder;
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{
     Array, ArrayRef, BinaryArray, BooleanArray, ListArray, MapArray, NullArray, PrimitiveArray, RecordBatch,
-    RecordBatchOptions, StringViewArray, StructArray, UInt32Array, new_null_array,
+    RecordBatchOptions, StringViewArray, StructArray, new_null_array,
 };
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::{DataType, IntervalUnit, SchemaRef, TimeUnit};
@@ -125,7 +126,13 @@ pub fn repeat_value(value: &Value, ty: &Type, count: usize) -> Result<ArrayRef> 
         Value::Null => Ok(new_null_array(&ty.to_arrow(), count)),
         _ if ty.is_nested() || ty.to_arrow() != DataType::Utf8View => build(&vec![value; count], ty),
         // Every view points at the one copy of the text.
-        _ => Ok(arrow_select::take::take(&build(&[value], ty)?, &UInt32Array::from(vec![0; count]), None)?),
+        _ => {
+            let one = build(&[value], ty)?;
+            let text = one.as_string_view().value(0);
+            let mut views = StringViewBuilder::with_capacity(count).with_fixed_block_size(text.len().max(1) as u32);
+            views.try_append_value_n(text, count)?;
+            Ok(Arc::new(views.finish()))
+        }
     }
 }
 

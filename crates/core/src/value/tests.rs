@@ -173,3 +173,13 @@ fn random_bytes_are_refused_or_read_as_variants_and_geometries() {
     }
     assert!(variants > 100 && geometries > 10, "{variants} {geometries}");
 }
+
+#[test]
+fn a_repeated_text_is_stored_once() {
+    let text = Value::Text("too long to fit inside a view".into());
+    for count in [0, 1, 1000] {
+        let array = repeat_value(&text, &Type::Varchar, count).unwrap();
+        assert_eq!(&array, &build_array(&vec![text.clone(); count], &Type::Varchar).unwrap());
+        assert!(array.get_buffer_memory_size() <= 16 * count + 100, "{count}");
+    }
+}
