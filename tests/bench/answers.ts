@@ -18,6 +18,9 @@ export interface Scenario {
   rows: number;
   /** Null for a bare LIMIT, where any of the table's rows will do. */
   answer: Row[] | null;
+  /** The data files that perfect pruning leaves, and how much of them is needed. */
+  files: string[];
+  floorBytes: number;
 }
 
 const DOUBLE_TOLERANCE = 1e-9;

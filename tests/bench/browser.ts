@@ -7,8 +7,10 @@ import { chromium, type Page } from "playwright-core";
 import type { Row } from "./answers.ts";
 import { catalogUrl, host, type Link, type Logged, readLog, startLog } from "./host.ts";
 import { options } from "./options.ts";
+import type { Call, Timed } from "./probe-api.ts";
 
 const PATIENCE_MS = 600_000;
+const LOOK_MS = 2000;
 
 /** The flags that the peer is measured with. */
 const FLAGS = [
@@ -22,7 +24,15 @@ const FLAGS = [
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
 
-const probe = buildSync({ entryPoints: [join(import.meta.dirname, "probe.ts")], bundle: true, write: false });
+const buildId = readdirSync(join(options.site, "assets"))[0] as string;
+export const assetPath = (name: string): string => join(options.site, "assets", buildId, name);
+
+const probe = buildSync({
+  entryPoints: [join(import.meta.dirname, "probe.ts")],
+  bundle: true,
+  write: false,
+  define: { BUILD_ID: JSON.stringify(buildId) },
+});
 export const browser = await chromium.launch({ executablePath: options.chromium, args: FLAGS });
 
 async function newPage(): Promise<Page> {
@@ -51,6 +61,9 @@ function pageUrl(site: string, state: Record<string, string>): string {
   return `${site}/index.html#${fields.join("&")}`;
 }
 
+const lakeLink = (lake: string, state: Record<string, string>): string =>
+  pageUrl(host.url, { lake: catalogUrl(lake), ...state });
+
 /** The whole grid of a link to the page at `site`. Throws the page's message, if it shows one. */
 export async function gridAt(site: string, state: Record<string, string>): Promise<Row[]> {
   const page = await newPage();
@@ -65,25 +78,77 @@ export async function gridAt(site: string, state: Record<string, string>): Promi
   }
 }
 
-/** Follows a link to `lake`, and reads its grid: all of it, or about `limit` rows. */
-export async function visit(link: Link, lake: string, state: Record<string, string>, limit = Infinity): Promise<Visit> {
-  const page = await newPage();
-  try {
-    const logStart = startLog(link);
-    await page.goto(pageUrl(host.url, { lake: catalogUrl(lake), ...state }), { waitUntil: "commit" });
-    const { ms, arrivedAt } = await patiently(
-      page,
-      page.evaluate(() => window.probe.firstRows),
-    );
-    const rows = await patiently(
-      page,
-      page.evaluate((limit) => window.probe.readGrid(limit), limit),
-    );
-    const log = readLog();
-    return { ms, rows, log, logBeforeRows: log.filter((request) => logStart + request.at < arrivedAt) };
-  } finally {
-    await page.close();
+/** One visitor's tab. Each step gives the requests that it made. */
+export class Tab {
+  #page: Page;
+  #link: Link;
+
+  constructor(page: Page, link: Link) {
+    this.#page = page;
+    this.#link = link;
   }
+
+  /** Navigates to a link to `lake`, and reads its grid: all of it, or about `limit` rows. */
+  async follow(lake: string, state: Record<string, string>, limit = Infinity): Promise<Visit> {
+    const logStart = startLog(this.#link);
+    await this.#page.goto(lakeLink(lake, state), { waitUntil: "commit" });
+    const { ms, arrivedAt } = await this.#within(this.#page.evaluate(() => window.probe.firstRows));
+    const [rows, log] = [await this.#readGrid(limit), readLog()];
+    return { ms, rows, log, logBeforeRows: log.filter((request) => logStart + request.at < arrivedAt) };
+  }
+
+  /** The same, and waits until the page has stopped downloading. */
+  async settleAt(lake: string, state: Record<string, string>): Promise<Visit> {
+    const visit = await this.follow(lake, state);
+    await this.#page.waitForLoadState("networkidle", { timeout: PATIENCE_MS });
+    return { ...visit, log: readLog() };
+  }
+
+  /** Follows a link to the lake that the page has open. */
+  async followInPage(lake: string, state: Record<string, string>): Promise<Timed & { log: Logged[] }> {
+    startLog(this.#link);
+    const ms = await this.#within(this.#page.evaluate((url) => window.probe.timeLink(url), lakeLink(lake, state)));
+    return { ms, rows: await this.#readGrid(Infinity), log: readLog() };
+  }
+
+  /** The first call navigates to an application of the API, and is timed from then. */
+  async callApi(lake: string, call: Call): Promise<Timed & { log: Logged[] }> {
+    startLog(this.#link);
+    const [app, catalog] = [`${host.url}/bench/app.html`, catalogUrl(lake)];
+    if (this.#page.url() !== app) await this.#page.goto(app, { waitUntil: "domcontentloaded" });
+    const calling = this.#page.evaluate(({ catalog, call }) => window.probe.callApi(catalog, call), { catalog, call });
+    return { ...(await this.#within(calling)), log: readLog() };
+  }
+
+  /** After a look at the rows, closes the tab and opens an empty one, with the same caches and storage. */
+  async replace(): Promise<void> {
+    const old = this.#page;
+    await old.waitForTimeout(LOOK_MS);
+    this.#page = await old.context().newPage();
+    await old.close();
+  }
+
+  #readGrid(limit: number): Promise<Row[]> {
+    return this.#within(this.#page.evaluate((limit) => window.probe.readGrid(limit), limit));
+  }
+
+  #within<T>(work: Promise<T>): Promise<T> {
+    return patiently(this.#page, work);
+  }
+}
+
+export async function inTab<T>(link: Link, work: (tab: Tab) => Promise<T>): Promise<T> {
+  const context = await browser.newContext();
+  try {
+    await context.addInitScript(probe.outputFiles[0]?.text ?? "");
+    return await work(new Tab(await context.newPage(), link));
+  } finally {
+    await context.close();
+  }
+}
+
+export function visit(link: Link, lake: string, state: Record<string, string>, limit = Infinity): Promise<Visit> {
+  return inTab(link, (tab) => tab.follow(lake, state, limit));
 }
 
 /** Follows a link to `lake`, and does `work` once the page has stopped downloading. */
@@ -100,7 +165,7 @@ export async function inOpenPage<T>(
       predicate: (request) => request.url().endsWith("sql.wasm.gz"),
       timeout: PATIENCE_MS,
     });
-    await Promise.all([page.goto(pageUrl(host.url, { lake: catalogUrl(lake), ...state })), sqlModule]);
+    await Promise.all([page.goto(lakeLink(lake, state)), sqlModule]);
     await page.locator(".picture canvas").waitFor();
     return await patiently(page, work(page));
   } finally {
@@ -115,7 +180,7 @@ export async function openWorkers(lake: string): Promise<Query> {
   const page = await newPage();
   // Any document of the site's origin will do, and this one starts nothing.
   await page.goto(`${host.url}/__counters`);
-  const assets = `${host.url}/assets/${readdirSync(join(options.site, "assets"))[0]}/`;
+  const assets = `${host.url}/assets/${buildId}/`;
   const where = { assets, catalog: catalogUrl(lake) };
   const at = await patiently(
     page,

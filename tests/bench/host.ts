@@ -1,4 +1,4 @@
-// The rig's static host, with the site at its root and the lakes under /lakes/.
+// The rig's static host, with the site at its root, the lakes under /lakes/ and this folder under /bench/.
 
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -38,7 +38,12 @@ export const startHost: (settings: { mounts: Record<string, string>; quirks?: st
 export const published = mkdtempSync(join(tmpdir(), "lakeglass-"));
 process.on("exit", () => rmSync(published, { recursive: true }));
 export const host = await startHost({
-  mounts: { "/": options.site, "/lakes/": options.lakes, "/lakes/published/": published },
+  mounts: {
+    "/": options.site,
+    "/lakes/": options.lakes,
+    "/lakes/published/": published,
+    "/bench/": import.meta.dirname,
+  },
 });
 
 // The host compresses a file when it is first asked for, which no timed run should pay for.
@@ -81,6 +86,7 @@ export function siteBytes(log: Logged[]): number {
     const content = readFileSync(join(options.site, path));
     return path.endsWith(".gz") ? content.length : gzipSync(content).length;
   };
-  const downloads = log.filter((request) => !isLakes(request) && request.status !== 404 && request.status !== 304);
+  const isSites = (request: Logged): boolean => !isLakes(request) && !request.path.startsWith("/bench/");
+  const downloads = log.filter((request) => isSites(request) && request.status !== 404 && request.status !== 304);
   return downloads.reduce((sum, request) => sum + size(request), 0);
 }

@@ -14,6 +14,7 @@ import { growth, streaming } from "./suites/growth.ts";
 import { hosts } from "./suites/hosts.ts";
 import { largeCatalog } from "./suites/large-catalog.ts";
 import { recordedScenarios } from "./suites/scenarios.ts";
+import { secondVisit } from "./suites/second-visit.ts";
 import { tpch } from "./suites/tpch.ts";
 
 try {
@@ -22,6 +23,7 @@ try {
   await firstRows();
   await explorer();
   await recordedScenarios();
+  await secondVisit();
   await duckdbCatalog();
   await largeCatalog();
   await tpch();

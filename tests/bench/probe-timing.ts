@@ -16,17 +16,24 @@ function timeUntil(act: () => void, isDone: () => boolean): Promise<number> {
   });
 }
 
-/** Until the grid has given up its old rows for those of the neighbouring snapshot. */
-export function timeStep(key: "ArrowLeft" | "ArrowRight"): Promise<number> {
+/** Until the grid has given up its old rows for new ones. */
+function timeNewRows(act: () => void): Promise<number> {
   let wasBusy = false;
-  return timeUntil(
-    () => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true })),
-    () => {
-      const isBusy = document.querySelector("[role=grid]")?.ariaBusy === "true";
-      wasBusy ||= isBusy;
-      return wasBusy && !isBusy;
-    },
-  );
+  return timeUntil(act, () => {
+    const isBusy = document.querySelector("[role=grid]")?.ariaBusy === "true";
+    wasBusy ||= isBusy;
+    return wasBusy && !isBusy;
+  });
+}
+
+/** To the neighbouring snapshot. */
+export function timeStep(key: "ArrowLeft" | "ArrowRight"): Promise<number> {
+  return timeNewRows(() => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true })));
+}
+
+/** `url` differs from the page's only in its fragment. */
+export function timeLink(url: string): Promise<number> {
+  return timeNewRows(() => location.assign(url));
 }
 
 /** Until the Diff tab has its counts and a changed cell. */

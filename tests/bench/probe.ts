@@ -2,6 +2,7 @@
 
 import { Client, type Failure } from "../../crates/wasm/js/client.ts";
 import type { Row } from "./answers.ts";
+import { callApi } from "./probe-api.ts";
 import * as timing from "./probe-timing.ts";
 
 export interface FirstRows {
@@ -77,7 +78,7 @@ async function queryWorkers(text: string, at: number): Promise<{ ms: number; row
   return { ms: performance.now() - start, rows: page.rows };
 }
 
-const probe = { firstRows, readGrid, openWorkers, queryWorkers, ...timing };
+const probe = { firstRows, readGrid, openWorkers, queryWorkers, callApi, ...timing };
 window.probe = probe;
 
 declare global {

@@ -6,6 +6,11 @@ export const seconds = (ms: number): string => `${(ms / 1000).toFixed(2)} s`;
 export const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(2)} MB`;
 export const target = (text: string, met: boolean): string => `${text}: ${met ? "met" : "**missed**"}`;
 
+export function faster(ms: number, peerMs: number, atLeast?: number): string {
+  const ratio = `${(peerMs / ms).toFixed(2)}x`;
+  return atLeast ? target(`${ratio}; at least ${atLeast}x`, peerMs / ms >= atLeast) : ratio;
+}
+
 export function cell<T>(outcome: Outcome<T>, describe: (result: T) => string): string {
   if (outcome === undefined) return "";
   return outcome === "failed" ? "**FAILED**" : describe(outcome);

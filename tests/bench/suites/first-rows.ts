@@ -1,69 +1,75 @@
-// From navigation to the first rows of `events`: the site beside DuckDB-Wasm.
+// From navigation to the first rows of `events`, and to a point lookup that needs no SQL: beside DuckDB-Wasm.
 
-import { join } from "node:path";
-import { checkInTable } from "../answers.ts";
-import { visit } from "../browser.ts";
-import { BROADBAND, siteBytes } from "../host.ts";
-import { attempt, median } from "../measure.ts";
-import { options } from "../options.ts";
-import { output } from "../programs.ts";
-import { cell, megabytes, printTable, seconds, target } from "../report.ts";
+import { checkInTable, checkScenario, type Row, type Scenario, scenarios } from "../answers.ts";
+import { inTab, visit } from "../browser.ts";
+import { coldPeer, OLD_PEER, PEER, type PeerRun } from "../cold-peer.ts";
+import { BROADBAND, type Logged, siteBytes } from "../host.ts";
+import { attempt, median, type Outcome } from "../measure.ts";
+import type { Call } from "../probe-api.ts";
+import { cell, faster, megabytes, printTable, seconds, target } from "../report.ts";
 
-const MAX_SITE_BYTES = 2.2e6;
+const MAX_SITE_BYTES = 1.5e6;
+const SPEEDUPS: Record<string, number> = { "1.28.0": 1.8, "1.32.0": 3 };
+const PEERS = [...new Set([OLD_PEER, PEER])];
+const TABLE = "main.events";
 
-/** 1.28.0 runs from npm alone; later versions need their Parquet extension. */
-const PEERS = [
-  { version: "1.28.0", speedup: 1.4, flags: [] },
-  ...(options.extensions ? [{ version: "1.32.0", speedup: 2.3, flags: ["--extensions", options.extensions] }] : []),
-];
+type Run = () => Promise<{ ms: number; rows: Row[]; logBeforeRows: Logged[] }>;
 
 interface Start {
-  ms: number;
-  load: number;
-  bytes: number;
+  /** The peer's. */
+  scenario: string;
+  link: Record<string, string>;
+  call: Call;
+  check: (rows: Row[]) => Promise<void>;
 }
 
-interface PeerMode {
-  totalMs: number;
-  load: number;
-  boot: { bytes: number };
-}
-
-/** The best of the peer's ways to read a file. */
-async function startPeer(flags: string[]): Promise<Start> {
-  const settings = { only: "^cold/events/first100$", runs: options.runs, chromium: options.chromium, ...BROADBAND };
-  const args = [...Object.entries(settings).map(([name, value]) => `--${name}=${value}`), ...flags];
-  const report = await output(process.execPath, [join(options.rig, "peer.mjs"), options.lakes, options.peer, ...args]);
-  const { range, direct, whole } = JSON.parse(report).cold["events/first100"];
-  const best: PeerMode = [range, direct, whole].reduce((a, b) => (a.totalMs <= b.totalMs ? a : b));
-  return { ms: best.totalMs, load: best.load, bytes: best.boot.bytes };
-}
-
-async function startSite(): Promise<Start> {
-  const { ms, load, rows, logBeforeRows } = await median(() => visit(BROADBAND, "events", { table: "main.events" }, 1));
-  await checkInTable(rows, "events", "FROM events");
-  return { ms, load, bytes: siteBytes(logBeforeRows) };
+async function compare(name: string, { scenario, link, call, check }: Start): Promise<string[][]> {
+  const byApi: Run = async () => {
+    const result = await inTab(BROADBAND, (tab) => tab.callApi("events", call));
+    return { ...result, logBeforeRows: result.log };
+  };
+  const ways: Record<string, Run> = { page: () => visit(BROADBAND, "events", link, 1), api: byApi };
+  const rows: string[][] = [];
+  const peers: { run: Outcome<PeerRun>; speedup: number }[] = [];
+  for (const peer of PEERS) {
+    const run = await coldPeer(`first-rows/${name}/duckdb-wasm-${peer.version}`, peer, "events", scenario);
+    const figures = [cell(run, ({ totalMs }) => seconds(totalMs)), cell(run, ({ boot }) => megabytes(boot.bytes))];
+    rows.push([`${name}: DuckDB-Wasm ${peer.version}`, ...figures, ...PEERS.map(() => "")]);
+    peers.push({ run, speedup: SPEEDUPS[peer.version] as number });
+  }
+  for (const [way, run] of Object.entries(ways)) {
+    const ours = await attempt(`first-rows/${name}/${way}`, async () => {
+      const { ms, rows, logBeforeRows } = await median(run);
+      await check(rows);
+      return { ms, bytes: siteBytes(logBeforeRows) };
+    });
+    const size = (bytes: number): string =>
+      target(`${megabytes(bytes)}; at most ${megabytes(MAX_SITE_BYTES)}`, bytes <= MAX_SITE_BYTES);
+    const verdicts = peers.map(({ run, speedup }) =>
+      cell(ours, ({ ms }) => cell(run, ({ totalMs }) => faster(ms, totalMs, speedup))),
+    );
+    const figures = [cell(ours, ({ ms }) => seconds(ms)), cell(ours, ({ bytes }) => size(bytes))];
+    rows.push([`${name}: ${way}`, ...figures, ...verdicts]);
+  }
+  return rows;
 }
 
 export async function firstRows(): Promise<void> {
-  const figures = (start: Start): string[] => [seconds(start.ms), megabytes(start.bytes), start.load.toFixed(1)];
-  const rows = [];
-  const ours = await attempt("first-rows/lakeglass", startSite);
-  if (typeof ours === "object") {
-    rows.push([
-      "lakeglass",
-      ...figures(ours),
-      target(`at most ${megabytes(MAX_SITE_BYTES)}`, ours.bytes <= MAX_SITE_BYTES),
-    ]);
-  }
-  for (const { version, speedup, flags } of PEERS) {
-    const peer = await attempt(`first-rows/duckdb-wasm-${version}`, () => startPeer(flags));
-    if (typeof peer !== "object") continue;
-    const verdict = cell(ours, ({ ms }) =>
-      target(`lakeglass is ${(peer.ms / ms).toFixed(2)}x as fast; at least ${speedup}x`, peer.ms / ms >= speedup),
-    );
-    rows.push([`DuckDB-Wasm ${version}`, ...figures(peer), verdict]);
-  }
+  const point = scenarios("events").point as Scenario;
+  const id = String(point.answer?.[0]?.[0]);
+  const top = await compare("top", {
+    scenario: "first100",
+    link: { table: TABLE },
+    call: { table: TABLE, limit: 100 },
+    check: (rows) => checkInTable(rows, "events", "FROM events"),
+  });
+  const lookup = await compare("point", {
+    scenario: "point",
+    link: { table: TABLE, filter: `id:eq:${id}` },
+    call: { table: TABLE, filters: [{ column: "id", op: "eq", value: id }] },
+    check: (rows) => checkScenario(rows, "events", point),
+  });
   const title = `First rows of \`events\`, at ${BROADBAND.mbit} Mbit/s and ${BROADBAND.rtt} ms with an empty cache`;
-  printTable(title, ["Reader", "From navigation", "Own files before the rows, gzipped", "Load", "Target"], rows);
+  const against = PEERS.map(({ version }) => `Against ${version}`);
+  printTable(title, ["Rows", "From navigation", "Own files before them, gzipped", ...against], [...top, ...lookup]);
 }
