@@ -8,6 +8,8 @@ use bytes::Bytes;
 use futures::future::{BoxFuture, Shared, WeakShared};
 use lakeglass_core::Result;
 
+use crate::shelf::Standing;
+
 /// A file that never changes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct FileKey {
@@ -47,6 +49,7 @@ struct File {
     pieces: BTreeMap<u64, (Piece, u64)>,
     pending: Vec<(Range<u64>, WeakShared<Download>)>,
     witness: Option<Witness>,
+    standing: Arc<Standing>,
 }
 
 /// The first reply for a file, by which to tell whether a later one is of the same file.
@@ -117,6 +120,10 @@ impl Cache {
 
     pub fn witness(&mut self, key: &FileKey) -> &mut Option<Witness> {
         &mut self.file(key).witness
+    }
+
+    pub fn standing(&mut self, key: &FileKey) -> Arc<Standing> {
+        self.file(key).standing.clone()
     }
 
     /// A download under way that will cover `range`.

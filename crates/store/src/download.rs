@@ -13,14 +13,14 @@ use lakeglass_core::{Error, ErrorKind, Part, Result, location};
 
 use crate::cache::Piece;
 use crate::platform::{self, Reply};
-use crate::{Host, Transport, lock, refusals};
+use crate::{Host, Transport, lock, refusals, shelf};
 
 const ATTEMPTS: u32 = 7;
 /// A refusal under CORS looks like a dropped connection, and is not worth a long wait.
 const ATTEMPTS_UNANSWERED: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
-const STALL: Duration = Duration::from_secs(20);
+pub(crate) const STALL: Duration = Duration::from_secs(20);
 const MAX_CATALOG_BYTES: u64 = 512 << 20;
 /// Room to see that a wrong reply is a web page.
 const MIN_BODY_LIMIT: u64 = 4096;
@@ -32,8 +32,19 @@ pub(crate) struct Wanted {
     pub size: u64,
 }
 
-/// The bytes, which may be the whole file, the reply's ETag or date, and the file's size.
-type Delivery = (Piece, Option<String>, u64);
+pub(crate) struct Delivery {
+    /// It may be the whole file, whatever was wanted.
+    pub piece: Piece,
+    /// Of the whole file.
+    pub size: u64,
+    pub validator: Option<String>,
+    /// What to shelve the piece under, if it may be.
+    pub stamp: Option<String>,
+}
+
+pub(crate) fn validator(reply: &Reply) -> Option<String> {
+    reply.header("last-modified").or_else(|| reply.header("etag"))
+}
 
 enum Setback {
     Final(Error),
@@ -99,7 +110,7 @@ impl Transport {
             match said.and_then(|range| range.rsplit('/').next()?.parse().ok()) {
                 Some(size) => Ok(size),
                 // That names what is wrong, if anything is.
-                None => Ok(transport.get(&url, None).await?.0.bytes.len() as u64),
+                None => Ok(transport.get(&url, None).await?.piece.bytes.len() as u64),
             }
         })
         .await
@@ -124,7 +135,7 @@ impl Transport {
         };
         let piece = Piece { start: range.start, bytes: platform::read_local(url, file, range).await? };
         self.count(1, piece.bytes.len());
-        Ok((piece, None, size))
+        Ok(Delivery { piece, size, validator: None, stamp: None })
     }
 
     async fn attempt(
@@ -170,7 +181,7 @@ impl Transport {
 
         let limit = self.body_limit(url, &reply, wanted, part, range.as_ref())?;
         let announced = reply.header("content-length").and_then(|length| length.parse().ok()).unwrap_or(0);
-        let validator = reply.header("last-modified").or_else(|| reply.header("etag"));
+        let validator = validator(&reply);
         let mut body = Vec::with_capacity(limit.min(announced) as usize);
         while body.len() as u64 <= limit.max(MIN_BODY_LIMIT)
             && let Some(added) =
@@ -184,7 +195,8 @@ impl Transport {
                 *lock(&self.counters.last_download) = (so_far, Some(announced).filter(|length| *length >= so_far));
             }
             if matches!(part, Part::Start(is_enough) if is_enough(&body, announced)) {
-                return Ok((Piece { start: 0, bytes: body.into() }, validator, announced));
+                let piece = Piece { start: 0, bytes: body.into() };
+                return Ok(Delivery { piece, size: announced, validator, stamp: None });
             }
         }
         let (length, bytes) = (body.len() as u64, Bytes::from(body));
@@ -212,7 +224,8 @@ impl Transport {
                 return Err(Setback::BadRange(refusals::bad_range(message)));
             }
         };
-        Ok((Piece { start, bytes }, validator, wanted.map_or(length, |wanted| wanted.size)))
+        let size = wanted.map_or(length, |wanted| wanted.size);
+        Ok(Delivery { piece: Piece { start, bytes }, size, validator, stamp: shelf::stamp(&reply, size) })
     }
 
     /// Any refusal for good, or a reply that the page may not see: some hosts allow other sites all but their errors.

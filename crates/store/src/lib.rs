@@ -1,6 +1,6 @@
 //! Reads files from static hosts with nothing but `GET` and `Range: bytes=a-b`, which need no preflight.
 //!
-//! Sizes come from the catalog, so there is no `HEAD`. Only `platform` differs between the browser and the command line.
+//! Sizes come from the catalog, so reading needs no `HEAD`. Only `platform` differs between the browser and the CLI.
 //!
 //! A [`Transport`] is the core's `Storage` for `https:` and `file:` URLs, and a [`StaticHost`] is one folder of it as an
 //! `ObjectStore`. Natively both need a tokio runtime. `cargo run --example read` and `--example commit` use them on a lake.
@@ -20,6 +20,7 @@ mod download;
 mod platform;
 mod ranges;
 mod refusals;
+mod shelf;
 mod static_host;
 
 use std::collections::HashMap;
@@ -32,7 +33,7 @@ use lakeglass_core::{Download, Error, Part, Result, Storage, location};
 use object_store::ObjectStore;
 use object_store::path::Path;
 #[cfg(target_arch = "wasm32")]
-pub use platform::current::{folder, set_folder, set_head_starts, sleep};
+pub use platform::current::{folder, set_folder, set_head_starts, set_shelf, sleep};
 pub use refusals::cors_policy;
 pub use static_host::StaticHost;
 
@@ -147,7 +148,7 @@ impl Storage for Transport {
             Part::Range { range, size } => Some(download::Wanted { range: range.clone(), size: *size }),
             _ => None,
         };
-        let (piece, validator, size) =
+        let download::Delivery { piece, size, validator, .. } =
             platform::spawn(async move { transport.get_part(&url, wanted, &part).await }).await?;
         Ok(Download { bytes: piece.bytes, size, validator })
     }

@@ -1,15 +1,17 @@
-//! Turns wanted ranges into few requests: none for what is cached or coming, and one for neighbours.
+//! Turns wanted ranges into few requests: none for what is cached, shelved or coming, and one for neighbours.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
 use futures::FutureExt;
 use lakeglass_core::{Error, Result, location};
 
-use crate::cache::{FileKey, Pending, Piece, Witness};
+use crate::cache::{Cache, FileKey, Pending, Piece, Witness};
 use crate::download::Wanted;
+use crate::shelf::Shelved;
 use crate::{Transport, lock, platform};
 
 /// With six requests in flight, a round trip costs about this many bytes on an ordinary link.
@@ -21,7 +23,7 @@ impl Transport {
     /// A file that may change, in one reply.
     pub(crate) async fn whole(&self, url: String) -> Result<Bytes> {
         let transport = self.clone();
-        Ok(platform::spawn(async move { transport.get(&url, None).await }).await?.0.bytes)
+        Ok(platform::spawn(async move { transport.get(&url, None).await }).await?.piece.bytes)
     }
 
     /// The bytes of each range, and the whole file if it is at hand. `whole` is what the caller kept of that.
@@ -33,8 +35,8 @@ impl Transport {
     ) -> Result<(Vec<Bytes>, Option<Bytes>)> {
         let mut pieces: Vec<Piece> = whole.map(|bytes| Piece { start: 0, bytes }).into_iter().collect();
         if pieces.is_empty() {
-            let mut downloads = Vec::new();
-            self.claim(file, ranges, &mut pieces, &mut downloads);
+            let shelved = self.shelved(file).await;
+            let downloads = self.claim(file, ranges, shelved, &mut pieces);
             pieces.extend(futures::future::try_join_all(downloads).await?);
         }
         let part = |range: &Range<u64>| match range.is_empty() {
@@ -46,31 +48,49 @@ impl Transport {
         Ok((parts, pieces.into_iter().find(|piece| piece.range() == (0..file.size)).map(|piece| piece.bytes)))
     }
 
-    /// Finds each range in the cache or among the downloads under way, and starts downloads for the rest.
-    fn claim(&self, file: &FileKey, ranges: &[Range<u64>], pieces: &mut Vec<Piece>, downloads: &mut Vec<Pending>) {
+    /// Adds to `pieces` what the cache has of the ranges, and gives the downloads that will bring the rest.
+    fn claim(
+        &self,
+        file: &FileKey,
+        ranges: &[Range<u64>],
+        shelved: Option<Arc<Shelved>>,
+        pieces: &mut Vec<Piece>,
+    ) -> Vec<Pending> {
         let ignores_ranges = self.host(&file.url).ignores_ranges.load(Ordering::Relaxed);
-        let (mut cache, mut missing) = (lock(&self.shared.cache), Vec::new());
+        let (mut cache, mut missing, mut downloads) = (lock(&self.shared.cache), Vec::new(), Vec::new());
+        let start = |cache: &mut Cache, range: Range<u64>, shelved: Option<Arc<Shelved>>| {
+            let (transport, key, wanted) = (self.clone(), file.clone(), range.clone());
+            // A task of its own keeps the bytes coming, and frees the connection, while the reader is busy or paused.
+            let download = platform::spawn(async move { transport.fetch(&key, wanted, shelved).await }).shared();
+            cache.expect(file, range, &download);
+            download
+        };
         for range in ranges.iter().filter(|range| !range.is_empty()) {
             if let Some(piece) = cache.get(file, range) {
                 pieces.push(piece);
             } else if let Some(download) = cache.pending(file, range) {
                 downloads.push(download);
+            } else if let Some(range) = shelved.as_ref().and_then(|shelved| shelved.covering(range)) {
+                downloads.push(start(&mut cache, range, shelved.clone()));
             } else {
                 let is_small = file.size <= self.shared.options.whole_file_bytes;
                 missing.push(if ignores_ranges && is_small { 0..file.size } else { range.clone() });
             }
         }
-        for range in merge(missing) {
-            let (transport, key, wanted) = (self.clone(), file.clone(), range.clone());
-            // A task of its own keeps the bytes coming, and frees the connection, while the reader is busy or paused.
-            let download = platform::spawn(async move { transport.fetch(&key, wanted).await }).shared();
-            cache.expect(file, range, &download);
-            downloads.push(download);
-        }
+        downloads.extend(merge(missing).into_iter().map(|range| start(&mut cache, range, None)));
+        downloads
     }
 
-    async fn fetch(&self, file: &FileKey, range: Range<u64>) -> Result<Piece> {
-        let (piece, validator, _) = self.get(&file.url, Some(Wanted { range, size: file.size })).await?;
+    async fn fetch(&self, file: &FileKey, range: Range<u64>, shelved: Option<Arc<Shelved>>) -> Result<Piece> {
+        let (piece, validator) = if let Some(shelved) = shelved
+            && let Some(piece) = shelved.take(file, &range).await
+        {
+            (piece, shelved.validator.clone())
+        } else {
+            let delivery = self.get(&file.url, Some(Wanted { range, size: file.size })).await?;
+            self.shelve(file, delivery.stamp, &delivery.piece);
+            (delivery.piece, delivery.validator)
+        };
         if file.url.starts_with("http") {
             self.check_unchanged(file, &piece, validator).await?;
             lock(&self.shared.cache).insert(file, piece.clone());
@@ -95,7 +115,7 @@ impl Transport {
         if witness.validator == validator {
             return Ok(());
         }
-        let (again, ..) = self.get(&file.url, Some(Wanted { range: witness.range.clone(), size: file.size })).await?;
+        let again = self.get(&file.url, Some(Wanted { range: witness.range.clone(), size: file.size })).await?.piece;
         if again.slice(&witness.range).map(|bytes| digest(&bytes)) != Some(witness.digest) {
             return Err(Error::damaged(format!(
                 "{} was replaced while it was being read",

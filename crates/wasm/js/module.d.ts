@@ -2,7 +2,7 @@
 declare module "lakeglass:worker-module" {
   export default function init(options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
   export class Session {
-    constructor(headStarts: Map<string, Promise<Response>>, onPanic: (message: string) => void);
+    constructor(headStarts: Map<string, Promise<Response>>, shelf: object, onPanic: (message: string) => void);
     call(id: number, request: unknown, source: unknown, onProgress: (progress: unknown) => void): Promise<unknown>;
     cancel(id: number): void;
   }

@@ -4,8 +4,10 @@ import init, { Session } from "lakeglass:worker-module";
 import { beginDownload, headStarts } from "./head-start.ts";
 import { sendHeaders } from "./headers.ts";
 import type { Failure, FromWorker, ToWorker } from "./messages.ts";
+import { Shelf } from "./shelf.ts";
 
 const send = (message: FromWorker): void => postMessage(message);
+const shelf = new Shelf();
 
 // A panic or a failed allocation traps, and leaves the module's memory in no state to go on with.
 let lastPanic: string | undefined;
@@ -21,7 +23,7 @@ const session = new Promise<WebAssembly.Module>((resolve) => {
   start = resolve;
 }).then(async (module) => {
   await init({ module_or_path: module });
-  return new Session(headStarts, (message: string) => {
+  return new Session(headStarts, shelf, (message: string) => {
     lastPanic = message;
   });
 });
@@ -39,12 +41,17 @@ addEventListener("message", async ({ data: message }: MessageEvent<ToWorker>) =>
   if ("cancel" in message) return (await session).cancel(message.cancel);
   if ("resume" in message) return resumers.get(message.resume)?.();
   const { id, request, source } = message;
-  if (source?.headers?.size) sendHeaders(source.headers);
+  if (source?.headers?.size) {
+    sendHeaders(source.headers);
+    shelf.close();
+  }
   if (source && !source.folder && !source.catalog) beginDownload(String(request.lake), source.base);
   try {
     const reply = await (await session).call(id, request, source, (progress: unknown) => report(id, progress));
     send({ id, reply });
   } catch (thrown) {
+    // The damage may have come with one reply, and must not outlast a reload.
+    if (thrown instanceof Error || (thrown as Failure).kind === "damaged") shelf.discard();
     if (thrown instanceof Error) crash(thrown);
     else send({ id, failure: thrown as Failure });
   } finally {

@@ -48,8 +48,9 @@ struct State {
 #[wasm_bindgen]
 impl Session {
     #[wasm_bindgen(constructor)]
-    pub fn new(head_starts: Map, on_panic: Function) -> Self {
+    pub fn new(head_starts: Map, shelf: JsValue, on_panic: Function) -> Self {
         lakeglass_store::set_head_starts(head_starts);
+        lakeglass_store::set_shelf(shelf);
         ON_PANIC.set(Some(on_panic));
         std::panic::set_hook(Box::new(|panic| {
             let message = JsValue::from(panic.to_string());

@@ -1,4 +1,4 @@
-//! The one seam between the browser and the command line: a request, a local file, a task and a timer.
+//! The one seam between the browser and the command line: a request, a local file, the shelf, a task and a timer.
 
 #[cfg_attr(target_arch = "wasm32", path = "browser.rs")]
 #[cfg_attr(not(target_arch = "wasm32"), path = "native.rs")]
@@ -11,6 +11,14 @@ use futures::FutureExt;
 use futures::channel::oneshot;
 use futures::future::{BoxFuture, Either, select};
 use lakeglass_core::{Error, ErrorKind, Result};
+
+/// A request for no more than a file's headers.
+#[cfg_attr(not(target_arch = "wasm32"), expect(dead_code, reason = "only a browser has a shelf"))]
+pub(crate) struct Probe {
+    /// If not, it asks for one byte.
+    pub is_head: bool,
+    pub is_anonymous: bool,
+}
 
 /// Runs `work` as a task until it ends or its result is no longer awaited.
 /// In the browser the work holds JavaScript values, but the result can cross threads, as `object_store` demands.

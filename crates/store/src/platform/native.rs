@@ -10,13 +10,15 @@ use lakeglass_core::{Error, ErrorKind, Result, location};
 use reqwest::header::{CACHE_CONTROL, RANGE};
 pub(crate) use tokio::time::sleep;
 
+use super::Probe;
+use crate::cache::Piece;
 use crate::refusals;
 
 /// What a task must be here.
 pub(crate) trait Portable: Send {}
 impl<T: Send> Portable for T {}
 
-pub(super) fn start_task(task: impl Future<Output = ()> + Send + 'static) {
+pub(crate) fn start_task(task: impl Future<Output = ()> + Send + 'static) {
     tokio::spawn(task);
 }
 
@@ -42,6 +44,11 @@ impl Client {
     /// Only a browser does.
     pub async fn hides_reply(&self, _url: &str) -> bool {
         false
+    }
+
+    /// Only for the shelf.
+    pub async fn probe(&self, _url: &str, _probe: Probe) -> Option<Reply> {
+        None
     }
 }
 
@@ -98,6 +105,25 @@ pub(crate) async fn read_local(url: &str, mut file: File, range: Range<u64>) -> 
         .unwrap_or_else(|stopped| Err(std::io::Error::other(stopped)))
         .map_err(|error| refusals::broken(url, &error.to_string()))
 }
+
+/// A command leaves nothing behind.
+pub(crate) fn has_shelf() -> bool {
+    false
+}
+
+pub(crate) fn gets_credentials(_url: &str) -> bool {
+    false
+}
+
+pub(crate) async fn list_shelved(_url: &str) -> Option<(String, Vec<Range<u64>>)> {
+    None
+}
+
+pub(crate) async fn unshelve(_url: &str, _stamp: &str, _range: &Range<u64>) -> Option<Bytes> {
+    None
+}
+
+pub(crate) fn shelve(_url: &str, _stamp: &str, _piece: &Piece) {}
 
 /// A local file is never a stand-in for one on the web.
 pub(crate) fn stands_for(_url: &str) -> Option<String> {
