@@ -55,7 +55,7 @@ test("a dropped folder opens", async (t) => {
 
 test("the catalog does not wait for the page's module, and SQL waits for the first rows", async (t) => {
   const tab = await newTab(t);
-  const module = tab.site.hold(/page\.wasm$/);
+  const module = tab.site.hold(/page\.wasm\.gz$/);
   const files = tab.fixtures.hold(/parquet$/);
   const catalog = tab.fixtures.hold(/catalog\.sqlite$/);
   const visited = tab.openFixture("pruning", "table=main.t");
@@ -70,7 +70,9 @@ test("the catalog does not wait for the page's module, and SQL waits for the fir
   files.release();
   await settles(tab.status, /^19,799 rows/);
   await eventually(() => assert.ok(deferred().length >= 2));
-  const once = [...tab.site.requests, ...tab.fixtures.requests].filter((path) => /\.(wasm|sqlite)$/.test(path));
+  const once = [...tab.site.requests, ...tab.fixtures.requests].filter((path) =>
+    /(page|reader)\.wasm|sqlite$/.test(path),
+  );
   assert.equal(once.length, 3, `each module and the catalog is downloaded once: ${once}`);
 });
 

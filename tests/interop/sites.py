@@ -27,7 +27,7 @@ class Habits:
     ranges: bool = True
     cors: bool = True
     # The endings of the files that it sends gzipped.
-    gzips: tuple[str, ...] = (".wasm", ".js")
+    gzips: tuple[str, ...] = (".js",)
     answers_missing_with_page: bool = False
     types: dict[str, str] = field(default_factory=dict)
 
@@ -83,7 +83,7 @@ def write_page(folder: Path, build: str = "1") -> Path:
     files = {
         "index.html": f'<!doctype html><meta name="lakeglass-link" content=""><script src="assets/{build}/page.js">',
         f"assets/{build}/page.js": "// The page",
-        f"assets/{build}/reader.wasm": "\0asm and more",
+        f"assets/{build}/reader.wasm.gz": "\0asm and more",
         "sample/catalog.sqlite": "",
     }
     for name, text in files.items():

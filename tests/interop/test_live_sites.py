@@ -33,7 +33,7 @@ def test_a_good_host(path, tmp_path):
         (Habits(ranges=False), ("warning", "ranges")),
         (Habits(cors=False), ("warning", "CORS")),
         (Habits(gzips=()), ("warning", "compression")),
-        (Habits(gzips=(".wasm", ".parquet")), ("warning", "compression")),
+        (Habits(gzips=(".js", ".parquet")), ("warning", "compression")),
         (Habits(answers_missing_with_page=True), ("warning", "missing files")),
         (Habits(types={".js": "text/plain"}), ("error", "content type")),
     ],
@@ -44,7 +44,7 @@ def test_a_host_with_a_fault(habits, expected, site):
 
 
 @pytest.mark.parametrize("habits", [Habits(), Habits(answers_missing_with_page=True)])
-@pytest.mark.parametrize(("pattern", "subject"), [("*.parquet", "main.t"), ("*.wasm", "missing files")])
+@pytest.mark.parametrize(("pattern", "subject"), [("*.parquet", "main.t"), ("*.wasm.gz", "missing files")])
 @pytest.mark.parametrize("damage", ["missing", "cut short"])
 def test_a_file_that_was_not_uploaded_whole(damage, pattern, subject, habits, site):
     [file] = site.rglob(pattern)

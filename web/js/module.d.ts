@@ -1,6 +1,6 @@
 // What wasm-bindgen generates from this folder's crate. The site's build points this name at that output.
 declare module "lakeglass:page-module" {
-  export default function init(options: { module_or_path: URL }): Promise<unknown>;
+  export default function init(options: { module_or_path: Promise<WebAssembly.Module> }): Promise<unknown>;
   export function start(host: object): void;
 }
 

@@ -1,7 +1,8 @@
 // The page's entry point. It sets the worker going, then hands the page to Rust.
 
 import init, { start } from "lakeglass:page-module";
-import { Client, type Request, type SqlState } from "../../crates/wasm/js/client.ts";
+import { Client, type Failure, type Request, type SqlState } from "../../crates/wasm/js/client.ts";
+import { loadModule } from "../../crates/wasm/js/modules.ts";
 import type { Figure } from "./chart.ts";
 import type { Editor } from "./editor.ts";
 import { type LocalFolder, readFolder } from "./folder.ts";
@@ -122,13 +123,13 @@ const host = {
 
 if (!embedder?.theme) restoreTheme();
 const splash = document.getElementById("splash");
-init({ module_or_path: asset("page.wasm") }).then(
+init({ module_or_path: loadModule(asset("page.wasm.gz")) }).then(
   () => {
     splash?.remove();
     start(host);
   },
-  (cause: unknown) => {
-    const textContent = `lakeglass could not start: ${cause}. Check the connection, and reload the page.`;
+  ({ message, hint = "Reload the page." }: Failure) => {
+    const textContent = `lakeglass could not start. ${message}. ${hint}`;
     splash?.append(Object.assign(document.createElement("p"), { role: "alert", textContent }));
   },
 );

@@ -2,7 +2,7 @@
 
 import { CANCELLED, type CallOptions, Engine } from "./engine.ts";
 import type { Failure, Folder, HostHeaders, Request, Source } from "./messages.ts";
-import { loadModule, loadPackedModule } from "./modules.ts";
+import { loadLargeModule, loadModule } from "./modules.ts";
 
 export type { CallOptions, Failure, Folder, Request };
 
@@ -31,6 +31,8 @@ export class Client {
   #asset: (name: string) => URL;
   #readerModule: Promise<WebAssembly.Module>;
   #sqlModule?: Promise<WebAssembly.Module>;
+  /** Settles once the SQL module begins to arrive. In the demo, its worker's script does not exist until then. */
+  #sqlArrival: Promise<unknown> = Promise.resolve();
   #lake?: { request: Request; source: Source };
   #idleReader?: Engine;
   #reader?: Session;
@@ -39,7 +41,7 @@ export class Client {
   /** Starts the reader at once. `asset` says where a worker or a module is. */
   constructor(asset: (name: string) => URL) {
     this.#asset = asset;
-    this.#readerModule = loadModule(asset("reader.wasm"));
+    this.#readerModule = loadModule(asset("reader.wasm.gz"));
     this.#idleReader = this.#newReader();
   }
 
@@ -57,8 +59,8 @@ export class Client {
       return engine.call(request, options);
     };
     const sendToSql = async (): Promise<unknown> => {
-      // In the demo, the worker's script exists only once its module does.
-      await untilAborted(this.loadSql(), options.signal);
+      this.loadSql();
+      await untilAborted(this.#sqlArrival, options.signal);
       return send(this.#sqlSession());
     };
     if (request.op === "sql" || request.op === "sqlRows") return sendToSql();
@@ -107,7 +109,12 @@ export class Client {
   loadSql(): Promise<WebAssembly.Module> {
     if (!this.#sqlModule) {
       this.#setSqlState("loading");
-      this.#sqlModule = loadPackedModule(this.#asset("sql.wasm.gz"), () => this.#setSqlState("building"));
+      let arrive: (value?: unknown) => void;
+      const arrival = new Promise((resolve) => (arrive = resolve));
+      const onAnswer = (isBuilt: boolean): void => (isBuilt ? arrive() : this.#setSqlState("building"));
+      this.#sqlModule = loadLargeModule(this.#asset("sql.wasm.gz"), onAnswer);
+      this.#sqlArrival = Promise.race([arrival, this.#sqlModule]);
+      this.#sqlArrival.catch(() => {});
       this.#sqlModule.then(
         () => this.#setSqlState("ready"),
         () => {

@@ -1,9 +1,18 @@
-// Downloads and compiles the two wasm modules. Compiled modules outlive the workers that run them.
+// Downloads and compiles the wasm modules, which ship gzipped. Compiled modules outlive the workers that run them.
 
 import type { Failure } from "./messages.ts";
 
+/** The site's build defines it. */
+declare const BUILD_ID: string;
+
+const CACHE = "lakeglass-modules";
+/** One origin may have several sites. */
+const KEPT_BUILDS = 2;
+const STORAGE_PATIENCE_MS = 500;
 const BUILD_POLL_MS = 3000;
 const GZIP_FIRST_BYTE = 0x1f;
+
+const sleep = (ms: number): Promise<undefined> => new Promise((resume) => setTimeout(resume, ms));
 
 async function download(url: URL, init?: RequestInit): Promise<Response> {
   const response = await fetch(url, init);
@@ -12,8 +21,9 @@ async function download(url: URL, init?: RequestInit): Promise<Response> {
 }
 
 /** Compiles while the bytes arrive, whatever content type the host gave them. */
-function compile(body: ReadableStream | null): Promise<WebAssembly.Module> {
-  return WebAssembly.compileStreaming(new Response(body, { headers: { "content-type": "application/wasm" } }));
+async function compile({ body }: Response): Promise<WebAssembly.Module> {
+  const headers = { "content-type": "application/wasm" };
+  return WebAssembly.compileStreaming(new Response(body && (await inflated(body)), { headers }));
 }
 
 function failure(url: URL, cause: unknown): Failure {
@@ -26,25 +36,46 @@ function failure(url: URL, cause: unknown): Failure {
 
 export async function loadModule(url: URL): Promise<WebAssembly.Module> {
   try {
-    return await compile((await download(url)).body);
+    return await compile(await download(url));
   } catch (cause) {
     throw failure(url, cause);
   }
 }
 
-/** Loads a module that ships gzipped. The demo serves an empty file for it until it is built. */
-export async function loadPackedModule(url: URL, onBuilding: () => void): Promise<WebAssembly.Module> {
+/** Loads a module that is kept for later visits. The demo serves an empty file until it is built: `onAnswer` hears which. */
+export async function loadLargeModule(url: URL, onAnswer: (isBuilt: boolean) => void): Promise<WebAssembly.Module> {
+  // A bundler may give every build's module the same URL.
+  const key = `${url.origin}${url.pathname}?${BUILD_ID}`;
+  const kept = await Promise.race([findKept(key).catch(() => undefined), sleep(STORAGE_PATIENCE_MS)]);
+  if (kept) onAnswer(true);
+  const module = kept && (await compile(kept).catch(() => undefined));
+  if (module) return module;
   try {
     let response = await download(url);
     while (response.headers.get("content-length") === "0") {
-      onBuilding();
-      await new Promise((resume) => setTimeout(resume, BUILD_POLL_MS));
+      onAnswer(false);
+      await sleep(BUILD_POLL_MS);
       response = await download(url, { cache: "reload" });
     }
-    return await compile(response.body && (await inflated(response.body)));
+    onAnswer(true);
+    const copy = new Response(response.clone().body);
+    const module = await compile(response);
+    keep(key, copy).catch(() => {});
+    return module;
   } catch (cause) {
     throw failure(url, cause);
   }
+}
+
+async function findKept(key: string): Promise<Response | undefined> {
+  return caches.match(key, { cacheName: CACHE });
+}
+
+/** Browsers' own caches pass over files this large, in private windows and on small disks. */
+async function keep(key: string, response: Response): Promise<void> {
+  const cache = await caches.open(CACHE);
+  await cache.put(key, response);
+  for (const old of (await cache.keys()).slice(0, -KEPT_BUILDS)) await cache.delete(old);
 }
 
 /** Some hosts label a `.gz` file as encoded, and the browser has then inflated it already. */

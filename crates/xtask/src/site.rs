@@ -21,7 +21,7 @@ const SOURCES: [&str; 7] = [
     "web/js",
     "web/package-lock.json",
     "crates/wasm/js",
-    "crates/xtask/src/modules.rs",
+    "crates/xtask/src/modules",
     "crates/xtask/src/site.rs",
 ];
 
@@ -150,7 +150,12 @@ impl<'a> Site<'a> {
 
     fn esbuild(&self, words: &str) -> Command {
         let mut esbuild = self.workspace.command(self.workspace.root.join("web/node_modules/.bin/esbuild"), words);
-        esbuild.args(["--bundle", "--target=es2022", "--log-level=warning"]);
+        esbuild.args([
+            "--bundle",
+            "--target=es2022",
+            "--log-level=warning",
+            &format!("--define:BUILD_ID={:?}", self.id),
+        ]);
         esbuild.args((self.profile == Profile::Site).then_some("--minify"));
         esbuild
     }
@@ -161,7 +166,8 @@ impl<'a> Site<'a> {
 
     fn print_size(&self, file: &Path) -> Result<()> {
         let packed = file.extension().is_some_and(|extension| extension == "gz");
-        let bytes = if packed { file.metadata()?.len() as usize } else { self.profile.gzip(file)?.len() };
+        let content = fs::read(file)?;
+        let bytes = if packed { content.len() } else { self.profile.gzip(&content)?.len() };
         println!("{:>9.1} kB gzipped  {}", bytes as f64 / 1000.0, file.strip_prefix(&self.out)?.display());
         Ok(())
     }

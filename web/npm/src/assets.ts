@@ -6,10 +6,10 @@ export function asset(name: string): URL {
     "editor.js": new URL("./assets/editor.js", import.meta.url),
     "framed.js": new URL("./assets/framed.js", import.meta.url),
     "lanes.js": new URL("./assets/lanes.js", import.meta.url),
-    "page.wasm": new URL("./assets/page.wasm", import.meta.url),
+    "page.wasm.gz": new URL("./assets/page.wasm.gz", import.meta.url),
     "playground.js": new URL("./assets/playground.js", import.meta.url),
     "reader.js": new URL("./assets/reader.js", import.meta.url),
-    "reader.wasm": new URL("./assets/reader.wasm", import.meta.url),
+    "reader.wasm.gz": new URL("./assets/reader.wasm.gz", import.meta.url),
     "sql.js": new URL("./assets/sql.js", import.meta.url),
     "sql.wasm.gz": new URL("./assets/sql.wasm.gz", import.meta.url),
   };

@@ -169,10 +169,9 @@ impl Site {
             let reply = self.prober.get(&beside(home, path), Ask::Start("identity")).await;
             let is_there = |reply: &Reply| {
                 // A host may minify a script, or inflate a `.gz` file.
-                let may_differ = path.ends_with(".js") || path.ends_with(".gz");
-                reply.is_success()
-                    && !reply.is_html()
-                    && (may_differ || reply.file_size().is_none_or(|size| size == stamp.size))
+                let is_whole =
+                    |size| size == stamp.size || path.ends_with(".js") || (path.ends_with(".gz") && size > stamp.size);
+                reply.is_success() && !reply.is_html() && reply.file_size().is_none_or(is_whole)
             };
             (!reply.as_ref().is_some_and(is_there)).then_some(path)
         });
@@ -191,21 +190,18 @@ impl Site {
     }
 
     async fn page_files(&self, home: &str, manifest: &Manifest) -> Vec<Flaw> {
-        let get = async |name: &str| {
-            let path = manifest.files.keys().find(|path| path.ends_with(name))?;
-            self.prober.get(&beside(home, path), Ask::Compressed).await.filter(Reply::is_success)
-        };
         let mut flaws = Vec::new();
-        if let Some(kind) = get("/page.js").await.as_ref().map(|reply| reply.header("content-type"))
-            && !kind.contains("script")
-            && !kind.contains("html")
-        {
+        let Some(path) = manifest.files.keys().find(|path| path.ends_with("/page.js")) else { return flaws };
+        let script = self.prober.get(&beside(home, path), Ask::Compressed).await;
+        let Some(script) = script.filter(Reply::is_success) else { return flaws };
+        let kind = script.header("content-type");
+        if !kind.contains("script") && !kind.contains("html") {
             let problem = format!("Scripts are served as '{kind}', which browsers refuse to run");
             flaws.push(Flaw::new("content type", true, problem, "Give .js files the Content-Type text/javascript."));
         }
-        if get("/reader.wasm").await.is_some_and(|reply| !reply.is_encoded()) {
-            let problem = "The page's .wasm files are sent uncompressed, at about three times the bytes".into();
-            let fix = "Turn on gzip or Brotli for application/wasm. In a bucket, upload them gzipped, with Content-Encoding: gzip.";
+        if !script.is_encoded() && !script.is_html() {
+            let problem = "The page's scripts are sent uncompressed, at about three times the bytes".into();
+            let fix = "Turn on gzip or Brotli for text/javascript. In a bucket, upload them gzipped, with Content-Encoding: gzip.";
             flaws.push(Flaw::new("compression", false, problem, fix));
         }
         flaws

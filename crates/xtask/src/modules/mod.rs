@@ -1,13 +1,18 @@
-//! The three wasm modules: compiled by cargo, then given their JavaScript glue by wasm-bindgen.
+//! The three wasm modules: compiled by cargo, given their JavaScript glue by wasm-bindgen, and gzipped.
 //!
 //! The reader and the SQL module are one crate, and cargo keeps one output for it: it would link each again
 //! after the other, which takes minutes. So each result is kept here, under a digest of its sources.
 
+mod ordering;
+mod pruning;
+#[cfg(test)]
+mod tests;
+
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 
 use anyhow::Result;
+use libdeflater::{CompressionLvl, Compressor};
 
 use crate::digest::{Digest, is_fresh, refresh};
 use crate::shell::{Run, copy_atomically};
@@ -32,10 +37,13 @@ impl Profile {
         }
     }
 
-    /// The system's gzip, because a library would be as unoptimized as this program.
-    pub fn gzip(self, file: &Path) -> Result<Vec<u8>> {
-        let level = if self == Profile::Quick { "-1" } else { "-9" };
-        Command::new("gzip").args([level, "-n", "-c"]).arg(file).read_bytes()
+    pub fn gzip(self, bytes: &[u8]) -> Result<Vec<u8>> {
+        let level = CompressionLvl::new(if self == Profile::Quick { 1 } else { 12 }).expect("levels go up to 12");
+        let mut compressor = Compressor::new(level);
+        let mut packed = vec![0; compressor.gzip_compress_bound(bytes.len())];
+        let length = compressor.gzip_compress(bytes, &mut packed)?;
+        packed.truncate(length);
+        Ok(packed)
     }
 }
 
@@ -43,13 +51,26 @@ pub struct Recipe {
     pub name: &'static str,
     package: &'static str,
     flags: &'static str,
-    /// Ships gzipped: hosts limit the size of a file, and some compress nothing.
-    packed: bool,
+    /// Functions that it links but never calls.
+    unused: &'static [&'static str],
 }
 
-pub const PAGE: Recipe = Recipe { name: "page", package: "lakeglass-web", flags: "", packed: false };
-pub const READER: Recipe = Recipe { name: "reader", package: "lakeglass-wasm", flags: "", packed: false };
-pub const SQL: Recipe = Recipe { name: "sql", package: "lakeglass-wasm", flags: "--features sql", packed: true };
+pub const PAGE: Recipe = Recipe { name: "page", package: "lakeglass-web", flags: "", unused: &[] };
+pub const READER: Recipe = Recipe { name: "reader", package: "lakeglass-wasm", flags: "", unused: NOT_FOR_READING };
+pub const SQL: Recipe = Recipe { name: "sql", package: "lakeglass-wasm", flags: "--features sql", unused: &[] };
+
+/// The reader compresses nothing, and asks Parquet's decoder for neither its cache nor dictionary arrays.
+/// Name no small function here: the compiler may have merged it with an identical one that is used.
+const NOT_FOR_READING: &[&str] = &[
+    "<parquet::compression::*>::compress",
+    "<zstd_safe::CCtx>::flush_to_scratch",
+    "rust_zstd_wasm_shim_qsort",
+    "<parquet::arrow::array_reader::cached_array_reader::*>::read_records",
+    "<parquet::arrow::array_reader::cached_array_reader::*>::consume_batch",
+    "<parquet::arrow::array_reader::byte_array_dictionary::ByteArrayDictionaryReader*>::read_records",
+    "<parquet::arrow::array_reader::byte_array_dictionary::ByteArrayDictionaryReader*>::skip_records",
+    "<parquet::arrow::array_reader::byte_array_dictionary::ByteArrayDictionaryReader*>::consume_batch",
+];
 
 pub struct Module<'a> {
     workspace: &'a Workspace,
@@ -60,9 +81,14 @@ pub struct Module<'a> {
 }
 
 impl Recipe {
-    /// What the site calls the module.
+    /// What the site calls the module. It ships gzipped: hosts limit the size of a file, and some compress nothing.
     pub fn file_name(&self) -> String {
-        format!("{}.wasm{}", self.name, if self.packed { ".gz" } else { "" })
+        format!("{}.wasm.gz", self.name)
+    }
+
+    /// Stripping more would take the list of target features, which wasm-bindgen reads.
+    fn link_flags(&self) -> &'static str {
+        if self.unused.is_empty() { "-Cstrip=debuginfo" } else { "-Cstrip=debuginfo -Clink-arg=--emit-relocs" }
     }
 
     fn selection(&self) -> String {
@@ -75,6 +101,7 @@ impl<'a> Module<'a> {
         let mut digest = Digest::default();
         digest.add(workspace.command("rustc", "--version").read()?);
         digest.add(std::env::var_os("RUSTFLAGS"));
+        digest.add(recipe.link_flags());
         digest.add_files(&workspace.root.join("Cargo.toml"))?;
         digest.add_files(&workspace.root.join(".cargo/config.toml"))?;
         let tree = "tree --quiet --color never --edges normal,build --prefix none --format {p}|{f}";
@@ -112,8 +139,7 @@ impl<'a> Module<'a> {
         refresh(&self.folder("compiled"), &self.digest, || {
             // A cdylib and nothing else: cargo silently leaves out LTO for a crate that is also an rlib.
             let build = format!("rustc --lib --crate-type cdylib --profile {profile} {}", self.recipe.selection());
-            // Stripping more would take the list of target features, which wasm-bindgen reads.
-            self.workspace.cargo(&build).args(["--", "-Cstrip=debuginfo"]).run()?;
+            self.workspace.cargo(&format!("{build} -- {}", self.recipe.link_flags())).run()?;
             let output = outputs.join(format!("{}.wasm", self.recipe.package.replace('-', "_")));
             copy_atomically(&output, &self.folder("compiled").join("module.wasm"))
         })
@@ -121,21 +147,26 @@ impl<'a> Module<'a> {
 
     /// Makes [`Module::glue`] and [`Module::wasm`] from what [`Module::compile`] left.
     pub fn bind(&self) -> Result<()> {
-        let mut options = "--target web --no-typescript --omit-default-module-path".to_owned();
-        if self.profile == Profile::Site {
-            options += " --remove-name-section --remove-producers-section";
-        }
+        let mut digest = Digest::default();
+        digest.add(&self.digest);
+        digest.add_files(&self.workspace.root.join("crates/xtask/src/modules"))?;
         let out = self.folder("bound");
-        refresh(&out, &format!("{} {options}", self.digest), || {
-            let mut bindgen = self.workspace.command(self.workspace.tool("wasm-bindgen"), &options);
-            bindgen.arg("--out-dir").arg(&out).arg(self.folder("compiled").join("module.wasm")).run()?;
-            let bound = out.join("module_bg.wasm");
-            if self.recipe.packed {
-                fs::write(self.wasm(), self.profile.gzip(&bound)?)?;
-                Ok(fs::remove_file(bound)?)
-            } else {
-                Ok(fs::rename(bound, self.wasm())?)
+        refresh(&out, &digest.hex(), || {
+            let mut module = fs::read(self.folder("compiled").join("module.wasm"))?;
+            if !self.recipe.unused.is_empty() {
+                module = pruning::prune(&module, self.recipe.unused)?;
             }
+            let [input, output] = ["module.wasm", "module_bg.wasm"].map(|name| out.join(name));
+            fs::write(&input, module)?;
+            let options = "--target web --no-typescript --omit-default-module-path";
+            let mut bindgen = self.workspace.command(self.workspace.tool("wasm-bindgen"), options);
+            bindgen.arg("--out-dir").arg(&out).arg(&input).run()?;
+            let mut module = fs::read(&output)?;
+            if self.profile == Profile::Site {
+                module = ordering::by_likeness(&module)?;
+            }
+            fs::write(self.wasm(), self.profile.gzip(&module)?)?;
+            Ok([input, output].iter().try_for_each(fs::remove_file)?)
         })
     }
 
