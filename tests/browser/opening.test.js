@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { FIXTURES, setting } from "./support/lakes.js";
+import { FIXTURES, scratch, setting } from "./support/lakes.js";
 import { eventually, newTab, settles } from "./support/tab.js";
 
 const PRUNING = join(FIXTURES, "pruning");
@@ -96,4 +97,12 @@ test("`lakeglass serve` opens on its lake", async (t) => {
   await tab.page.goto(output.match(/http:\S+/)[0]);
   await tab.pickTable("t");
   await settles(async () => (await tab.firstRow())?.[2], "row-00000");
+});
+
+test("a catalog whose header says WAL opens, though the page's SQLite has no WAL", async (t) => {
+  const [tab, folder] = [await newTab(t), scratch(t, "pruning")];
+  const catalog = join(folder, "catalog.sqlite");
+  writeFileSync(catalog, readFileSync(catalog).fill(2, 18, 20));
+  await tab.openFolder(folder, "table=main.t");
+  await settles(tab.status, /^19,799 rows/);
 });
