@@ -57,7 +57,7 @@ impl Allowed {
         let folders: Vec<_> = data_folders(lake, file).chain(self.0.iter().cloned()).collect();
         let is_allowed = |path: &&PathBuf| path.is_file() && folders.iter().any(|folder| path.starts_with(folder));
         let Some(path) = found.iter().find(|path| !is_allowed(path)) else { return Ok(found.into_iter().next()) };
-        let folder = path.parent().unwrap_or(&path).display();
+        let folder = path.parent().unwrap_or(path).display();
         Err(Error::invalid(format!("{} is outside the lake's data path, so it is not {done}", path.display()))
             .hint(format!("If you trust this lake, pass --allow-path '{folder}'.")))
     }

@@ -173,7 +173,7 @@ impl Folder {
         let put = || {
             file.parent().map(fs::create_dir_all).transpose()?;
             match content {
-                Content::Bytes(bytes) => Ok(drop(staged(&self.scratch(), bytes)?.persist(&file)?)),
+                Content::Bytes(bytes) => Ok(staged(&self.scratch(), bytes)?.persist(&file).map(drop)?),
                 Content::Data { staged: None, .. } => Ok(()),
                 Content::Data { staged: Some(staged), .. } => {
                     File::options().append(true).open(staged)?.sync_all()?;

@@ -76,7 +76,7 @@ async fn summary(catalog: &Catalog, plan: &Plan, column: &Column, inlined: &Arra
         } else {
             // A file may hold a NaN above it.
             let is_exact = !column.ty.is_float() || plan.files.is_empty();
-            let value = Some(value).filter(|_| column.ty.has_usable_bounds());
+            let value = column.ty.has_usable_bounds().then_some(value);
             min.include(value.clone(), is_exact, Ordering::Less);
             max.include(value, is_exact, Ordering::Greater);
         }

@@ -31,7 +31,7 @@ impl Image {
         let unpacked = edition.unpack(None, &root)?;
         let pages = Some(word(&unpacked, 0)? as usize).filter(|pages| *pages <= MAX_PAGES)?;
         let mut root_pages = BTreeMap::new();
-        for entry in unpacked[4..].chunks_exact(4 + PAGE_BYTES) {
+        for entry in unpacked[4..].as_chunks::<{ 4 + PAGE_BYTES }>().0 {
             root_pages.insert(word(entry, 0)? as usize, unpacked.slice_ref(&entry[4..]));
         }
         // The page size, and that there is no log.

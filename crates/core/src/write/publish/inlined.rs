@@ -45,7 +45,7 @@ impl Transcript<'_> {
         let mut rows = Vec::new();
         for row in catalog.own_rows(&store.name).await? {
             let cells: Vec<Cell> = row.0.collect();
-            let mut head = crate::catalog::Row(cells[1..3].to_vec().into_iter());
+            let mut head = crate::catalog::Row(vec![cells[1].clone(), cells[2].clone()].into_iter());
             let lifetime = Lifetime { begin: head.integer()?, end: head.optional_integer()?.or(dropped) };
             rows.extend(versions.sees(lifetime).then_some((lifetime, cells)));
         }

@@ -78,7 +78,7 @@ impl Edition {
     async fn other_things(&self) -> Result<Vec<String>> {
         let is_current =
             |id: i64| self.entries.contains_key(&id) && self.catalog().entry(id, self.latest.version).is_some();
-        let kinds: [(&str, &str, &str, &dyn Fn(i64) -> bool); 4] = [
+        let kinds: [(_, _, _, &dyn Fn(i64) -> bool); _] = [
             ("schema", "schema_id", "the dropped schema", &|_| self.names.is_empty()),
             ("macro", "macro_id", "the dropped or replaced macro", &|id| self.macros.contains(&id)),
             ("tag", "object_id", "an earlier comment on", &is_current),
