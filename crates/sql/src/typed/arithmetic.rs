@@ -147,18 +147,39 @@ impl Arithmetic {
         let (operands, checked_type) = (operands.into_iter().map(as_decimal).collect::<Result<_>>()?, ty.clone());
         let limit = 10u128.pow(needed.min(room).into());
         Ok(by_arrays(self.name(), operands, ty, move |operands, rows| {
-            let (values, nulls) = match self {
+            let small = self.on_small_decimals(operands, rows, limit);
+            let may_be_over = small.is_none();
+            let values = small.unwrap_or_else(|| match self {
                 Add => zip(operands, rows, i128::saturating_add),
                 Subtract => zip(operands, rows, i128::saturating_sub),
                 _ => zip(operands, rows, multiply),
-            };
-            let result = Decimal128Array::new(values.into(), nulls).with_data_type(checked_type.to_arrow());
-            let is_over = |value: &i128| value.unsigned_abs() >= limit;
-            if result.values().iter().any(is_over) && result.iter().flatten().any(|value| is_over(&value)) {
+            });
+            let result =
+                Decimal128Array::new(values.into(), nulls(operands, rows)).with_data_type(checked_type.to_arrow());
+            if may_be_over && result.iter().flatten().any(|value| value.unsigned_abs() >= limit) {
                 return Err(self.overflow(&checked_type));
             }
             Ok(Arc::new(result) as ArrayRef)
         }))
+    }
+
+    /// Works in 64 bits with no checks, if the operands' sizes prove that every result is below `limit`.
+    fn on_small_decimals(self, operands: &[Operand], rows: usize, limit: u128) -> Option<Vec<i128>> {
+        let [a, b] = [0, 1].map(|at| magnitude(operands[at].array.as_primitive::<Decimal128Type>().values()));
+        let largest = if self == Multiply { a.checked_mul(b)? } else { a.checked_add(b)? };
+        (largest < limit.min(1 << 63)).then(|| match self {
+            Add => zip(operands, rows, |a, b| (a as i64).wrapping_add(b as i64).into()),
+            Subtract => zip(operands, rows, |a, b| (a as i64).wrapping_sub(b as i64).into()),
+            _ => zip(operands, rows, |a, b| (a as i64).wrapping_mul(b as i64).into()),
+        })
+    }
+}
+
+/// No value is further from zero than this.
+fn magnitude(values: &[i128]) -> u128 {
+    match values.iter().fold(0, |bits, value| bits | value) {
+        bits @ 0.. => bits as u128,
+        _ => values.iter().fold(0, |bits, value| bits | value.unsigned_abs()),
     }
 }
 
@@ -170,18 +191,21 @@ fn multiply(a: i128, b: i128) -> i128 {
     }
 }
 
-fn zip(operands: &[Operand], rows: usize, operation: impl Fn(i128, i128) -> i128) -> (Vec<i128>, Option<NullBuffer>) {
+fn zip(operands: &[Operand], rows: usize, operation: impl Fn(i128, i128) -> i128) -> Vec<i128> {
     let [left, right] = [0, 1].map(|at| operands[at].array.as_primitive::<Decimal128Type>().values());
-    let values = match (operands[0].is_constant, operands[1].is_constant) {
+    match (operands[0].is_constant, operands[1].is_constant) {
         (true, false) => right.iter().map(|b| operation(left[0], *b)).collect(),
         (false, true) => left.iter().map(|a| operation(*a, right[0])).collect(),
         _ => left.iter().zip(right).map(|(a, b)| operation(*a, *b)).take(rows).collect(),
-    };
+    }
+}
+
+fn nulls(operands: &[Operand], rows: usize) -> Option<NullBuffer> {
     let [left, right] = [0, 1].map(|at| match &operands[at] {
         Operand { array, is_constant: true } => array.is_null(0).then(|| NullBuffer::new_null(rows)),
         Operand { array, .. } => array.nulls().cloned(),
     });
-    (values, NullBuffer::union(left.as_ref(), right.as_ref()))
+    NullBuffer::union(left.as_ref(), right.as_ref())
 }
 
 impl Datum for Operand {
