@@ -54,7 +54,7 @@ impl Lake {
 
     pub(crate) fn new(storage: Arc<dyn Storage>, source: &Source, catalog: Catalog) -> Self {
         let roots = Arc::new(Roots::new(catalog.data_path(), source));
-        Self { catalog: Arc::new(catalog), files: DataFiles { storage, roots, likeliest: Arc::default() } }
+        Self { catalog: Arc::new(catalog), files: DataFiles { storage, roots, likeliest: Arc::default(), pages: None } }
     }
 
     /// The same lake, read through another storage: one that counts its own requests, say.

@@ -12,6 +12,7 @@ use object_store::{GetOptions, ObjectStore};
 
 use crate::catalog::StoredFile;
 use crate::location::{self, Roots};
+use crate::scan::PageCache;
 use crate::{Error, ErrorKind, Result};
 
 /// Gives the store that holds a URL.
@@ -61,6 +62,7 @@ pub(crate) struct DataFiles {
     pub roots: Arc<Roots>,
     /// The place that held the last file is tried first for the next.
     pub likeliest: Arc<AtomicUsize>,
+    pub pages: Option<Arc<PageCache>>,
 }
 
 /// A data file that was found.
@@ -70,6 +72,8 @@ pub(crate) struct Found {
     pub path: Path,
     pub size: u64,
     pub name: String,
+    /// With the URL by which the cache knows the file.
+    pub pages: Option<(Arc<PageCache>, Arc<str>)>,
 }
 
 impl DataFiles {
@@ -81,7 +85,8 @@ impl DataFiles {
         let mut misses = Vec::new();
         for (place, url) in places {
             let (store, path) = self.storage.locate(&url, Some(file.size))?;
-            let found = Found { store, path, size: file.size, name: location::display(&url) };
+            let pages = self.pages.clone().map(|pages| (pages, url.as_str().into()));
+            let found = Found { store, path, size: file.size, name: location::display(&url), pages };
             match found.read_one(first.clone()).await {
                 Ok(bytes) => {
                     if file.path.starts_with(self.roots.recorded()) {

@@ -1,9 +1,9 @@
-//! What the catalog knows of the values in each file. Table-wide statistics can be wrong, and are never read.
+//! What the catalog knows of the values in each file. Table-wide statistics can be wrong, and only serve guesses.
 
 use std::collections::HashMap;
 
 use super::{Among, Catalog, Table, each};
-use crate::Result;
+use crate::{Result, Value};
 
 /// One column in one file. Bounds are text, in the type that the column had when the file was written.
 pub(crate) struct FileStatistics {
@@ -23,6 +23,19 @@ pub(crate) struct PartitionValue {
 }
 
 impl Catalog {
+    /// The least and the greatest value of each column, by its name. They cannot be relied on.
+    pub async fn rough_bounds(&self, table: &Table) -> Result<HashMap<String, [Value; 2]>> {
+        let own = format!("WHERE table_id = {}", table.id);
+        let columns = self.tables.select("table_column_stats?", "column_id, min_value, max_value", &own).await?;
+        let bounds = columns.into_iter().filter_map(|mut row| {
+            let id = row.integer().ok()?;
+            let column = table.columns.iter().find(|column| column.id == id)?;
+            let mut bound = || Value::parse(&row.optional_text()?, &column.ty).ok();
+            Some((column.name.clone(), [bound()?, bound()?]))
+        });
+        Ok(bounds.collect())
+    }
+
     /// By file id.
     pub(crate) async fn statistics(
         &self,

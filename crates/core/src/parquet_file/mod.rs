@@ -1,7 +1,9 @@
 //! One Parquet file, read by ranges. It knows nothing of tables, snapshots or deletes.
 
 mod decode;
+mod fetch;
 mod guard;
+mod pages;
 mod skipping;
 
 use std::ops::Range;
@@ -16,6 +18,8 @@ use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type as Node, Type
 use roaring::RoaringBitmap;
 
 pub(crate) use decode::Decoder;
+pub(crate) use fetch::{Chunks, MIN_SKIP_ROWS};
+pub use pages::PageCache;
 pub(crate) use skipping::{Evidence, chunk_extremes};
 
 use crate::catalog::StoredFile;
@@ -31,6 +35,8 @@ pub(crate) struct ParquetFile {
     pub found: Found,
     pub metadata: ParquetMetaData,
     pub footer_size: u64,
+    /// Of the footer. It tells a local file from another that has taken its place.
+    checksum: u32,
     /// The file's schema, but with intervals as plain bytes: the decoder would drop their months.
     descriptor: SchemaDescriptor,
     /// The top-level columns, as they are decoded.
@@ -71,11 +77,12 @@ impl ParquetFile {
                 None => found.read_one(footer).await?,
             };
             guard::check_footer(&footer)?;
-            guard::without_panic(|| Ok((length, describe(ParquetMetaDataReader::decode_metadata(&footer)?)?)))
+            let checksum = crc32fast::hash(&footer);
+            guard::without_panic(|| Ok((length, checksum, describe(ParquetMetaDataReader::decode_metadata(&footer)?)?)))
         };
-        let (footer_size, (metadata, descriptor, fields, row_groups)) =
+        let (footer_size, checksum, (metadata, descriptor, fields, row_groups)) =
             footer.await.map_err(|error| found.blame(error))?;
-        Ok(Self { found, metadata, footer_size, descriptor, fields, row_groups, is_fetched: start == 0 })
+        Ok(Self { found, metadata, footer_size, checksum, descriptor, fields, row_groups, is_fetched: start == 0 })
     }
 
     pub fn rows(&self) -> u32 {

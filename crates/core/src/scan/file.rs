@@ -13,7 +13,7 @@ use super::conform::conform;
 use super::layout::{Layout, Source};
 use super::timeline::Timeline;
 use super::{ADDRESS, Piece, PlannedFile, ROW_ID, Rows, SEGMENTS_AHEAD, SNAPSHOT_ID, Scan};
-use crate::parquet_file::{Decoder, Evidence, ParquetFile, bitmap};
+use crate::parquet_file::{Chunks, Decoder, Evidence, ParquetFile, bitmap};
 use crate::prune::Predicate;
 use crate::{Column, Error, Result};
 
@@ -204,9 +204,19 @@ impl Segment {
     }
 
     pub async fn fetch(self, columns: &[Column]) -> Result<Fetched> {
+        let chunks = self.chunks(columns).await?;
+        self.decode(&chunks, columns)
+    }
+
+    pub async fn chunks(&self, columns: &[Column]) -> Result<Arc<Chunks>> {
+        self.file.parquet.fetch(self.group, &roots(&self.file.sources(columns)?), &self.rows).await
+    }
+
+    /// The chunks must have been fetched for these rows and columns, or for more.
+    pub fn decode(self, chunks: &Arc<Chunks>, columns: &[Column]) -> Result<Fetched> {
         let sources = self.file.sources(columns)?;
         let roots = roots(&sources);
-        let decoder = self.file.parquet.fetch(self.group, &roots, self.rows).await?;
+        let decoder = chunks.decoder(&roots, self.rows);
         Ok(Fetched { file: self.file, columns: columns.to_vec(), sources, roots, decoder })
     }
 }
@@ -217,7 +227,7 @@ pub(super) struct Fetched {
     columns: Vec<Column>,
     sources: Vec<Option<Source>>,
     roots: Vec<usize>,
-    decoder: Decoder,
+    pub decoder: Decoder,
 }
 
 impl Fetched {

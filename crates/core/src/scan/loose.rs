@@ -14,7 +14,7 @@ use super::Piece;
 use super::conform::conform;
 use super::layout::Source;
 use crate::catalog::StoredFile;
-use crate::parquet_file::{FOOTER_GUESS, ParquetFile, bitmap, children, leaf_count};
+use crate::parquet_file::{FOOTER_GUESS, ParquetFile, children, leaf_count};
 use crate::storage::Found;
 use crate::value::batch;
 use crate::{Column, Error, Result, Storage, Type};
@@ -39,7 +39,7 @@ impl LooseFile {
     /// `name` is what messages call it.
     pub fn new(storage: &dyn Storage, url: &str, size: u64, name: String) -> Result<Self> {
         let (store, path) = storage.locate(url, Some(size))?;
-        Ok(Self(Found { store, path, size, name }, url.to_owned()))
+        Ok(Self(Found { store, path, size, name, pages: None }, url.to_owned()))
     }
 
     pub fn url(&self) -> &str {
@@ -93,7 +93,7 @@ impl LooseParquet {
             async move {
                 let share = |row: u32| (u128::from(file.found.size) * u128::from(row) / u128::from(file.rows())) as u64;
                 let (first_row, share_of_bytes) = (rows.start.into(), share(rows.end) - share(rows.start));
-                let batches = file.fetch(group, &roots, bitmap(rows)).await?.map(move |decoded| {
+                let batches = file.read(group, &roots, rows).await?.map(move |decoded| {
                     let (positions, stored) = decoded?;
                     let arrays = sources
                         .iter()

@@ -3,7 +3,6 @@
 //! Rows come in one stable order: files oldest first, then inlined rows by row id.
 
 mod conform;
-
 mod file;
 mod layout;
 mod loose;
@@ -12,6 +11,7 @@ mod picking;
 mod plan;
 mod puffin;
 mod shortlist;
+mod sieve;
 mod timeline;
 
 use std::sync::Arc;
@@ -31,8 +31,11 @@ pub use plan::{
     ADDRESS, Plan, PlannedFile, ROW_ID, Request, Rows, SNAPSHOT_ID, SkippedFile, address_column, virtual_columns,
 };
 pub use shortlist::{Counted, SkippedGroup};
+pub use sieve::Sieve;
 pub(crate) use timeline::{Timeline, integers};
 
+pub use crate::parquet_file::PageCache;
+use crate::prune::Predicate;
 use crate::value::batch;
 use crate::{Lake, Result};
 use file::{OpenFile, Segment};
@@ -46,7 +49,7 @@ pub type Piece = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
 pub struct Scan {
     lake: Lake,
-    plan: Plan,
+    plan: Arc<Plan>,
     opened: Vec<AtomicBool>,
     tests_first: bool,
 }
@@ -59,8 +62,22 @@ impl Scan {
     /// With `tests_first`, the predicate is applied to the columns that it tests before the others are fetched.
     /// That takes another round trip, and pays where there are many others.
     pub fn with_choice(lake: &Lake, plan: Plan, tests_first: bool) -> Arc<Self> {
+        Self::of(lake, plan.into(), tests_first)
+    }
+
+    fn of(lake: &Lake, plan: Arc<Plan>, tests_first: bool) -> Arc<Self> {
         let opened = plan.files.iter().map(|_| AtomicBool::new(false)).collect();
         Arc::new(Self { lake: lake.clone(), opened, tests_first: tests_first && plan.is_filtered(), plan })
+    }
+
+    /// The same scan, less what another predicate rules out, and with a cache for its pages.
+    pub async fn narrowed(&self, predicate: Predicate, pages: Option<Arc<PageCache>>) -> Result<Arc<Self>> {
+        let (mut plan, mut lake) = (self.plan.clone(), self.lake.clone());
+        if predicate != Predicate::ALWAYS {
+            plan = plan.narrowed(lake.catalog(), predicate).await?.into();
+        }
+        lake.files.pages = pages.filter(|pages| pages.has_room_for(plan.likely_bytes()));
+        Ok(Self::of(&lake, plan, self.tests_first))
     }
 
     pub fn plan(&self) -> &Plan {
@@ -79,6 +96,11 @@ impl Scan {
 
     /// Every row that may match the predicate, in order. Rows that do not match it may come too.
     pub fn pieces(self: &Arc<Self>) -> BoxStream<'static, Result<Piece>> {
+        self.sifted_pieces(Arc::default())
+    }
+
+    /// The same, less some of the rows that a sieve rules out.
+    pub fn sifted_pieces(self: &Arc<Self>, sieves: Arc<[Sieve]>) -> BoxStream<'static, Result<Piece>> {
         let (scan, schema) = (self.clone(), self.plan.schema.clone());
         let mut rows_left = self.plan.request.limit.filter(|_| !self.plan.is_filtered()).unwrap_or(u64::MAX);
         let parts = self.parts(self.plan.request.columns.is_empty(), self.plan.request.columns.len());
@@ -90,7 +112,7 @@ impl Scan {
             part
         });
         let fetches = parts.try_filter(|part| std::future::ready(part.rows() > 0)).map_ok(move |part| {
-            let (scan, schema) = (scan.clone(), schema.clone());
+            let (scan, schema, sieves) = (scan.clone(), schema.clone(), sieves.clone());
             async move {
                 Ok(match part {
                     Part::Segment(mut segment) => {
@@ -99,7 +121,7 @@ impl Scan {
                         }
                         match segment.rows.is_empty() {
                             true => empty_rows(schema, 0),
-                            false => segment.fetch(&scan.plan.request.columns).await?.into_batches(schema),
+                            false => sieve::piece(segment, scan, sieves).await?,
                         }
                     }
                     Part::Counted { rows, .. } => empty_rows(schema, rows),

@@ -93,7 +93,7 @@ pub struct PlannedFile {
     pub(crate) mapping: Option<Arc<NameMapping>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SkippedFile {
     pub path: String,
     pub reason: SkipReason,
@@ -122,6 +122,15 @@ impl Plan {
         let groups = catalog.groups_of(&request.table, &candidates).await?;
         let pruner = FilePruner::load(catalog, &request.table, &request.predicate, groups.as_deref()).await?;
         Self::pruned(catalog, &request, candidates, pruner, groups.as_deref()).await
+    }
+
+    /// It lists no files again, since a writer's catalog may have moved on.
+    pub(super) async fn narrowed(&self, catalog: &Catalog, predicate: Predicate) -> Result<Self> {
+        let predicate = Predicate::And(vec![self.request.predicate.clone(), predicate]);
+        let candidates = self.files.iter().map(|file| file.data.clone()).collect();
+        let mut plan = Self::of_files(catalog, Request { predicate, ..self.request.clone() }, candidates).await?;
+        plan.skipped.extend_from_slice(&self.skipped);
+        Ok(Self { skipped_groups: self.skipped_groups.clone(), inlined: self.inlined.clone(), ..plan })
     }
 
     async fn pruned(
@@ -190,6 +199,12 @@ impl Plan {
             .map(|file| file.rows.unwrap_or(file.data.rows))
             .sum::<u64>()
             .saturating_add(self.unread_rows())
+    }
+
+    /// The stored size of what it reads, if all columns are alike.
+    pub(super) fn likely_bytes(&self) -> u64 {
+        let bytes = self.files.iter().fold(0u64, |bytes, file| bytes.saturating_add(file.data.file.size));
+        (bytes / self.request.table.columns.len().max(1) as u64).saturating_mul(self.request.columns.len() as u64)
     }
 
     /// Those that are in none of the listed files.

@@ -16,7 +16,7 @@ pub(super) struct Shortlist {
 }
 
 /// Files that were ruled out together.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SkippedGroup {
     pub(crate) order: RangeInclusive<(i64, i64)>,
     pub files: u64,
