@@ -9,6 +9,7 @@ use clap::Args;
 use futures::StreamExt;
 use indicatif::{HumanBytes, ProgressBar};
 use lakeglass_core::Error;
+use lakeglass_core::scan::PageCache;
 use lakeglass_sql::{Options, Rows, Session, Statement};
 use lakeglass_store::Transport;
 
@@ -53,7 +54,7 @@ pub async fn run(mut arguments: SqlArguments) -> Result<(), Failure> {
                 .into());
         }
         Some(sql) => sql,
-        None if std::io::stdin().is_terminal() => return shell::run(&Runner::new(arguments, true).await?).await,
+        None if std::io::stdin().is_terminal() => return shell::run(&Runner::new(arguments, true, true).await?).await,
         None => std::io::read_to_string(std::io::stdin())?,
     };
     let sql = sql.trim_start_matches('\u{feff}');
@@ -64,7 +65,8 @@ pub async fn run(mut arguments: SqlArguments) -> Result<(), Failure> {
             .hint("Run them one at a time.")
             .into());
     }
-    let runner = Runner::new(arguments, statements.iter().any(Statement::writes)).await?;
+    let keeps_pages = statements.iter().filter(is_query).count() > 1;
+    let runner = Runner::new(arguments, statements.iter().any(Statement::writes), keeps_pages).await?;
     let outcome = runner.run(sql, statements).await;
     match (runner.session.rollback().await, outcome) {
         (true, Ok(())) => {
@@ -84,7 +86,7 @@ pub struct Runner {
 }
 
 impl Runner {
-    async fn new(arguments: SqlArguments, writes: bool) -> Result<Self, Failure> {
+    async fn new(arguments: SqlArguments, writes: bool, keeps_pages: bool) -> Result<Self, Failure> {
         let SqlArguments { lake, data, reading, committing, stats, memory, .. } = arguments;
         let lakes = Lakes { transport: data.transport(), data: data.clone(), note: committing.note() };
         let access = match lake {
@@ -98,7 +100,9 @@ impl Runner {
         };
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
         let files = Some(Arc::new(UserFiles::new(lakes.transport.clone())) as _);
-        let options = Options { threads, memory_bytes: memory.saturating_mul(1 << 20), between_batches: None, files };
+        let memory_bytes = memory.saturating_mul(1 << 20);
+        let pages = Arc::new(PageCache::new(PageCache::USUAL_BYTES.min(memory_bytes / 4)));
+        let options = Options { threads, memory_bytes, between_batches: None, pages, keeps_pages, files };
         let (transport, note) = (lakes.transport.clone(), lakes.note.clone());
         let session = Session::with_access(access, options, Some(Box::new(lakes)), note);
         Ok(Self { session, transport, format: reading.format, shows_stats: stats })

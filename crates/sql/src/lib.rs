@@ -1,7 +1,7 @@
 //! DuckDB's SQL over a lake: a query gives DuckDB's answer or an error.
 //!
 //! `syntax` parses, `bind` resolves names and types by DuckDB's rules into a DataFusion plan, and DataFusion
-//! optimizes and runs it over `sources`, which wrap the core's scan. What `bind` does not know, it refuses.
+//! runs it, as `planning` arranges, over `sources`, which wrap the core's scan. What `bind` does not know, it refuses.
 //! `changes` hands what a statement writes to the core's transaction.
 //!
 //! [`parse`] a script, and give each [`Statement`] to [`Session::run`], whose [`Rows`] are computed as they are polled.
@@ -11,6 +11,8 @@ mod bind;
 mod changes;
 mod error;
 mod functions;
+mod operators;
+mod planning;
 mod session;
 mod sources;
 mod syntax;

@@ -8,6 +8,7 @@ use arrow_array::RecordBatch;
 use futures::channel::oneshot;
 use futures::lock::Mutex;
 use futures::{FutureExt, StreamExt, TryStreamExt, stream};
+use lakeglass_core::scan::PageCache;
 use lakeglass_core::{At, Column, Error, Lake};
 use lakeglass_protocol::{Failure, FailureKind, Page, Span};
 use lakeglass_sql::{Options, Rows, Session, SqlError, Statement};
@@ -18,12 +19,12 @@ use crate::opening::OpenLake;
 use crate::pace::{breathe, reporting};
 use crate::replies::{self, MAX_WINDOW_ROWS, failure};
 
-/// For joins, sorts and groups. With the cache and the result, it stays well inside a module's 4 GB.
+/// For joins, sorts and groups. With the caches and the result, it stays well inside a module's 4 GB.
 const WORKING_BYTES: usize = 1536 << 20;
 const RESULT_BYTES: usize = 512 << 20;
 
 #[derive(Default)]
-pub struct LastQuery(RefCell<Option<Rc<Query>>>, RefCell<Option<Written>>);
+pub struct LastQuery(RefCell<Option<Rc<Query>>>, RefCell<Option<Written>>, Arc<PageCache>);
 
 pub type Started = Result<Rc<Query>, Failure>;
 
@@ -74,7 +75,7 @@ pub fn options() -> Options {
         threads: 1,
         memory_bytes: WORKING_BYTES,
         between_batches: Some(Arc::new(|| pause().boxed())),
-        files: None,
+        ..Options::default()
     }
 }
 
@@ -90,7 +91,8 @@ impl OpenLake {
 
     async fn read(&self, text: &str, at: i64) -> Started {
         let (lake, transport) = self.metered();
-        let session = Session::new(lake.clone(), At::Version(at), options());
+        let options = Options { pages: self.query.2.clone(), keeps_pages: true, ..options() };
+        let session = Session::new(lake.clone(), At::Version(at), options);
         Query::start(session, lake, transport, text, |_, _| ()).await
     }
 

@@ -162,6 +162,18 @@ fn filters_reach_the_scan() {
 }
 
 #[test]
+fn the_keys_of_a_join_skip_files() {
+    for (keys, count) in [("(VALUES (17000), (17001), (NULL))", 2), ("range(17000, 17100)", 100)] {
+        let query = format!("SELECT count(label) AS n FROM t JOIN {keys} wanted(id) USING (id)");
+        let output =
+            command(&["sql", "pruning/catalog.sqlite", &query, "--stats", "--format", "csv"]).output().unwrap();
+        let stats = String::from_utf8_lossy(&output.stderr);
+        assert!(stats.starts_with("files: 1 read, 3 skipped"), "{keys}: {stats}");
+        assert_eq!(String::from_utf8_lossy(&output.stdout), format!("n\n{count}\n"));
+    }
+}
+
+#[test]
 fn a_failure_names_its_cause_and_the_way_out() {
     let pointed = "error: There is no column cty\n2 |   cty FROM trips\n      ^^^\nhint: Did you mean city?\n";
     assert_eq!(sql(TRIPS, "SELECT\n  cty FROM trips", "csv").unwrap_err(), pointed);

@@ -3,7 +3,6 @@
 mod lakes;
 mod scope;
 mod transactions;
-mod unions;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -11,7 +10,7 @@ use datafusion::arrow::array::RecordBatch;
 use futures::StreamExt;
 use futures::future::BoxFuture;
 use futures::stream::{self, BoxStream};
-use lakeglass_core::scan::Scan;
+use lakeglass_core::scan::{PageCache, Scan};
 use lakeglass_core::write::Note;
 use lakeglass_core::{At, Column, Error, Lake};
 use lakes::Attached;
@@ -34,6 +33,10 @@ pub struct Options {
     pub memory_bytes: usize,
     /// Awaited before each batch of input, so that a single thread can attend to other things.
     pub between_batches: Option<Pause>,
+    /// Spares a query the fetching and decompressing that earlier ones have done.
+    pub pages: Arc<PageCache>,
+    /// Without this, only a statement that reads a table more than once uses `pages`.
+    pub keeps_pages: bool,
     /// Without it, SQL reaches nothing but its lakes.
     pub files: Option<Arc<dyn crate::Files>>,
 }
@@ -146,6 +149,10 @@ impl Session {
             StatementKind::Rollback => state.end_transaction().await?,
             StatementKind::Begin { may_write } => state.begin(may_write).await?,
             StatementKind::Nothing => {}
+            StatementKind::KeepPages(true) => state.options.keeps_pages = true,
+            StatementKind::KeepPages(false) => {
+                (state.options.pages, state.options.keeps_pages) = (state.options.pages.emptied().into(), false);
+            }
             StatementKind::Attach(attachment, existing) => state.attach(attachment, existing).await?,
             StatementKind::Detach { name, if_exists } => state.detach(&name, if_exists)?,
             StatementKind::Use(path) => state.use_schema(&path).await?,

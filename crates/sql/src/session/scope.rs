@@ -2,24 +2,18 @@
 
 use std::sync::{Arc, PoisonError};
 
-use datafusion::common::tree_node::{Transformed, TreeNode};
-use datafusion::execution::SessionStateBuilder;
-use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
-use datafusion::execution::runtime_env::RuntimeEnvBuilder;
-use datafusion::execution::session_state::SessionState;
 use datafusion::physical_plan::display::DisplayableExecutionPlan;
-use datafusion::physical_plan::filter::FilterExec;
-use datafusion::physical_plan::{ExecutionPlan, execute_stream};
-use datafusion::prelude::SessionConfig;
+use datafusion::physical_plan::execute_stream;
 use futures::{StreamExt, TryStreamExt, stream};
 use lakeglass_core::scan::Scan;
 use lakeglass_core::value::{batch, build_batch};
 use lakeglass_core::write::Writer;
-use lakeglass_core::{At, Column, Error, Lake, Snapshot, Type, Value};
+use lakeglass_core::{At, Column, Error, Lake, Snapshot, Table, Type, Value};
 
 use super::{Options, Rows, Scans};
 use crate::bind::{Arguments, Binder, BoundQuery, Outcome, Snapshots};
 use crate::error::{Result, invalid};
+use crate::planning;
 use crate::syntax::ast;
 
 /// One lake, and what its sources share.
@@ -62,6 +56,18 @@ impl Context {
 
     pub fn note_scan(&self, scan: &Arc<Scan>) {
         self.scans.lock().unwrap_or_else(PoisonError::into_inner).push((self.name.clone(), scan.clone()));
+    }
+
+    /// How many times the statement reads a table.
+    pub fn scans_of(&self, table: &Table) -> usize {
+        let scans = self.scans.lock().unwrap_or_else(PoisonError::into_inner);
+        scans.iter().filter(|(lake, scan)| *lake == self.name && scan.plan().request.table.id == table.id).count()
+    }
+
+    /// Notes a scan that runs in the place of another.
+    pub fn replace_scan(&self, old: &Arc<Scan>, new: &Arc<Scan>) {
+        let mut scans = self.scans.lock().unwrap_or_else(PoisonError::into_inner);
+        scans.iter_mut().filter(|noted| Arc::ptr_eq(&noted.1, old)).for_each(|noted| noted.1 = new.clone());
     }
 
     /// Tells the lake's writer which of its tables the statement has read as they are now.
@@ -151,7 +157,8 @@ impl Scope {
     }
 
     pub async fn run(&self, query: BoundQuery) -> Result<Rows> {
-        let (columns, plan, state) = self.plan(query).await?;
+        let (plan, state) = planning::plan(&query, &self.lakes[0].options, true).await?;
+        let columns = query.columns;
         let schema = Column::schema(&columns);
         let batches = execute_stream(plan, state.task_ctx())?.map(move |unnamed| {
             let (_, arrays, rows) = unnamed?.into_parts();
@@ -161,7 +168,8 @@ impl Scope {
     }
 
     pub async fn explain(&self, query: &ast::Query, analyze: bool) -> Result<Rows> {
-        let (_, plan, state) = self.plan(self.bind(|binder| binder.result(query)).await?).await?;
+        let query = self.bind(|binder| binder.result(query)).await?;
+        let (plan, state) = planning::plan(&query, &self.lakes[0].options, analyze).await?;
         if analyze {
             execute_stream(plan.clone(), state.task_ctx())?.try_for_each(async |_| Ok(())).await?;
         }
@@ -172,32 +180,4 @@ impl Scope {
         let batch = build_batch(&columns, &[vec![Value::Text(key.into()), Value::Text(text)]])?;
         Ok(Rows { columns, batches: stream::iter([Ok(batch)]).boxed(), ..Rows::none() })
     }
-
-    async fn plan(&self, query: BoundQuery) -> Result<(Vec<Column>, Arc<dyn ExecutionPlan>, SessionState)> {
-        let BoundQuery { plan, columns, may_run_in_parallel } = query;
-        let partitions = if may_run_in_parallel { self.lakes[0].options.threads } else { 1 };
-        let mut config =
-            SessionConfig::new().with_target_partitions(partitions).with_create_default_catalog_and_schema(false);
-        let options = config.options_mut();
-        options.execution.skip_physical_aggregate_schema_check = true;
-        // Our scans take no filters once planned, so building these would be wasted.
-        options.set("datafusion.optimizer.enable_dynamic_filter_pushdown", "false")?;
-        // It allocates for as many groups as LIMIT names, outside the memory limit.
-        options.optimizer.enable_topk_aggregation = false;
-        let runtime = RuntimeEnvBuilder::new()
-            .with_disk_manager_builder(DiskManagerBuilder::default().with_mode(DiskManagerMode::Disabled))
-            .with_memory_limit(self.lakes[0].options.memory_bytes, 1.0);
-        let state = SessionStateBuilder::new().with_config(config).with_runtime_env(runtime.build_arc()?).build();
-        let plan = super::unions::in_order(state.create_physical_plan(&plan).await?)?;
-        Ok((columns, if may_run_in_parallel { plan } else { with_eager_filters(plan)? }, state))
-    }
-}
-
-/// A filter waits for a full batch, which would keep the first matches of a long search from the user.
-fn with_eager_filters(plan: Arc<dyn ExecutionPlan>) -> Result<Arc<dyn ExecutionPlan>> {
-    let eager = plan.transform_up(|step| match step.downcast_ref::<FilterExec>() {
-        Some(filter) => Ok(Transformed::yes(Arc::new(filter.with_batch_size(1)?) as _)),
-        None => Ok(Transformed::no(step)),
-    })?;
-    Ok(eager.data)
 }

@@ -10,7 +10,7 @@ use lakeglass_core::scan::LooseFile;
 use lakeglass_core::{Column, Result};
 use lakeglass_import::{Progress, Reader};
 
-use super::{Opened, Source, decode};
+use super::{Opened, Source};
 use crate::session::{Context, Rows};
 
 /// A session's way to files outside its lake.
@@ -68,15 +68,15 @@ impl Source for Reader {
         self.columns().to_vec()
     }
 
-    async fn open(&self, context: &Arc<Context>, columns: &[usize], _: &[Expr], _: Option<usize>) -> Result<Opened> {
+    async fn open(&self, _: &Arc<Context>, columns: &[usize], _: &[Expr], _: Option<usize>) -> Result<Opened> {
         let description = match self.files() {
             [file] => file.name().to_owned(),
             files => format!("{} files", files.len()),
         };
         // Only so that a join keeps its smaller side in memory.
         let rows = self.files().iter().map(LooseFile::size).sum::<u64>() / (8 * self.columns().len().max(1) as u64);
-        let (reader, columns, threads) = (self.clone(), columns.to_vec(), context.options.threads);
-        let start = Box::new(move || decode(reader.pieces_of(&columns), threads));
+        let (reader, columns) = (self.clone(), columns.to_vec());
+        let start = Box::new(move |_| reader.pieces_of(&columns));
         Ok(Opened { description, rows: Precision::Inexact(rows.try_into().unwrap_or(usize::MAX)), start })
     }
 }

@@ -8,6 +8,7 @@ use datafusion::common::stats::Precision;
 use datafusion::logical_expr::Expr;
 use futures::StreamExt;
 use lakeglass_core::catalog::{Catalog, Cell, Change, StoredFile, Subject};
+use lakeglass_core::scan::Piece;
 use lakeglass_core::value::{build_batch, quote_name};
 use lakeglass_core::{Column, Result, Snapshot, Table, Type, Value};
 
@@ -15,6 +16,7 @@ use super::{Opened, Source};
 use crate::session::Context;
 
 const BATCH_ROWS: usize = 8192;
+const PIECE_ROWS: usize = 8 * BATCH_ROWS;
 
 /// The key of each kind of change in `ducklake_snapshots`, in DuckDB's order, and its names in the catalog.
 const CHANGES: [(&str, &[&str]); 19] = [
@@ -100,7 +102,9 @@ impl Source for Listing {
         Ok(Opened {
             description: "a listing".into(),
             rows,
-            start: Box::new(move || futures::stream::iter([Ok(batch.clone())]).boxed()),
+            start: Box::new(move |_| {
+                futures::stream::iter([Ok(Box::new([Ok(batch.clone())].into_iter()) as Piece)]).boxed()
+            }),
         })
     }
 }
@@ -235,10 +239,14 @@ impl Source for Series {
             Ok(RecordBatch::try_from_iter([("n", Arc::new(Int64Array::from_iter_values(numbers)) as _)])?
                 .project(&columns)?)
         };
+        let piece = move |first: u64| {
+            let firsts = (first..count.min(first.saturating_add(PIECE_ROWS as u64))).step_by(BATCH_ROWS);
+            Ok(Box::new(firsts.map(batch.clone())) as Piece)
+        };
         Ok(Opened {
             description: format!("{count} numbers"),
             rows: usize::try_from(count).map_or(Precision::Inexact(usize::MAX), Precision::Exact),
-            start: Box::new(move || futures::stream::iter((0..count).step_by(BATCH_ROWS).map(batch.clone())).boxed()),
+            start: Box::new(move |_| futures::stream::iter((0..count).step_by(PIECE_ROWS).map(piece.clone())).boxed()),
         })
     }
 }

@@ -2,10 +2,13 @@
 
 mod decode;
 mod files;
+mod keys;
 mod listings;
 mod pushdown;
+mod read;
 mod table;
 
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -13,31 +16,35 @@ use async_trait::async_trait;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::{Field, Schema, SchemaRef};
 use datafusion::catalog::{Session, TableProvider};
-use datafusion::common::Statistics;
 use datafusion::common::stats::Precision;
-use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::error::Result as EngineResult;
-use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
-use datafusion::physical_expr::{EquivalenceProperties, PhysicalExpr};
-use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType, SchedulingType};
-use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
-use datafusion::physical_plan::{
-    DisplayAs, DisplayFormatType, ExecutionPlan, Partitioning, PlanProperties, StatisticsArgs,
-};
+use datafusion::physical_plan::ExecutionPlan;
 use decode::decode;
 pub(crate) use files::FileRequest;
 pub use files::{Export, Files, Layout};
 use futures::stream::BoxStream;
-use futures::{StreamExt, TryStreamExt};
-use lakeglass_core::{Column, Result};
+pub(crate) use keys::{KeyFilter, KeySet, Keys, bounds, is_integer, numbers};
+use lakeglass_core::prune::Test;
+use lakeglass_core::scan::{Piece, Sieve};
+use lakeglass_core::{Column, Result, Value};
 pub(crate) use listings::{Listing, Series, snapshot_row};
+pub(crate) use read::Read;
 pub(crate) use table::LakeTable;
 
 use crate::error::external;
-use crate::session::{Context, Pause};
+use crate::session::Context;
 
 pub(crate) type Batches = BoxStream<'static, Result<RecordBatch>>;
+pub(crate) type Pieces = BoxStream<'static, Result<Piece>>;
+
+/// What is known, by the time that a source starts, of the rows that are not needed.
+#[derive(Default)]
+pub(crate) struct Hints {
+    /// Each with the position of its column among those that are read.
+    pub tests: Vec<(usize, Test)>,
+    pub sieves: Vec<Sieve>,
+}
 
 #[async_trait]
 pub(crate) trait Source: Send + Sync + 'static {
@@ -48,6 +55,11 @@ pub(crate) trait Source: Send + Sync + 'static {
         false
     }
 
+    /// Whether rows that a filter rules out cost it little.
+    fn skips_rows(&self) -> bool {
+        false
+    }
+
     async fn open(
         &self,
         context: &Arc<Context>,
@@ -55,6 +67,29 @@ pub(crate) trait Source: Send + Sync + 'static {
         filters: &[Expr],
         limit: Option<usize>,
     ) -> Result<Opened>;
+
+    async fn extent(&self, context: &Arc<Context>) -> Result<Extent> {
+        let rows = self.open(context, &[], &[], None).await?.rows;
+        Ok(Extent { rows: rows.get_value().map_or(0, |rows| *rows as u64), bounds: HashMap::new() })
+    }
+
+    /// Some of the rows that [`Self::open`] would give, if that is cheap.
+    async fn sample(&self, _: &Arc<Context>, _columns: &[usize], _filters: &[Expr]) -> Result<Option<Sample>> {
+        Ok(None)
+    }
+}
+
+/// Roughly what a source holds.
+pub(crate) struct Extent {
+    pub rows: u64,
+    /// By the name of the column.
+    pub bounds: HashMap<String, [Value; 2]>,
+}
+
+pub(crate) struct Sample {
+    pub rows: RecordBatch,
+    /// How many rows they stand for.
+    pub among: u64,
 }
 
 pub(crate) struct Opened {
@@ -62,7 +97,7 @@ pub(crate) struct Opened {
     pub description: String,
     pub rows: Precision<usize>,
     /// A recursive query reads its sources more than once.
-    pub start: Box<dyn Fn() -> Batches + Send + Sync>,
+    pub start: Box<dyn Fn(Hints) -> Pieces + Send + Sync>,
 }
 
 /// A source, as DataFusion's planner sees it.
@@ -80,6 +115,19 @@ impl Provider {
             lakeglass_core::distinct_names(columns.iter().map(|column| column.name.as_str())).into_iter().zip(&columns);
         let fields: Vec<_> = fields.map(|(name, column)| Field::new(name, column.ty.to_arrow(), true)).collect();
         Self { context, source, schema: Arc::new(Schema::new(fields)) }
+    }
+
+    pub fn skips_rows(&self) -> bool {
+        self.source.skips_rows()
+    }
+
+    pub async fn extent(&self) -> Result<Extent> {
+        self.source.extent(&self.context).await
+    }
+
+    pub async fn sample(&self, names: &[&str], filters: &[Expr]) -> Result<Option<Sample>> {
+        let columns: Vec<usize> = names.iter().filter_map(|name| self.schema.index_of(name).ok()).collect();
+        self.source.sample(&self.context, &columns, filters).await
     }
 }
 
@@ -107,78 +155,7 @@ impl TableProvider for Provider {
     ) -> EngineResult<Arc<dyn ExecutionPlan>> {
         let columns = columns.map_or_else(|| (0..self.schema.fields().len()).collect(), <[usize]>::to_vec);
         let opened = self.source.open(&self.context, &columns, filters, limit).await.map_err(external)?;
-        let equivalences = EquivalenceProperties::new(Arc::new(self.schema.project(&columns)?));
-        // One partition keeps the rows in order. Where order does not matter, DataFusion spreads them itself.
-        let properties = PlanProperties::new(
-            equivalences,
-            Partitioning::UnknownPartitioning(1),
-            EmissionType::Incremental,
-            Boundedness::Bounded,
-        );
-        let pause = self.context.options.between_batches.clone();
-        let scheduling = if pause.is_some() { SchedulingType::Cooperative } else { SchedulingType::NonCooperative };
-        Ok(Arc::new(Read { opened, pause, properties: Arc::new(properties.with_scheduling_type(scheduling)) }))
-    }
-}
-
-/// A source, as DataFusion runs it.
-struct Read {
-    opened: Opened,
-    pause: Option<Pause>,
-    properties: Arc<PlanProperties>,
-}
-
-impl ExecutionPlan for Read {
-    fn name(&self) -> &str {
-        "Read"
-    }
-
-    fn properties(&self) -> &Arc<PlanProperties> {
-        &self.properties
-    }
-
-    fn children(&self) -> Vec<&Arc<dyn ExecutionPlan>> {
-        Vec::new()
-    }
-
-    fn apply_expressions(
-        &self,
-        _: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> EngineResult<TreeNodeRecursion>,
-    ) -> EngineResult<TreeNodeRecursion> {
-        Ok(TreeNodeRecursion::Continue)
-    }
-
-    fn with_new_children(self: Arc<Self>, _: Vec<Arc<dyn ExecutionPlan>>) -> EngineResult<Arc<dyn ExecutionPlan>> {
-        Ok(self)
-    }
-
-    fn statistics_from_inputs(&self, _: &[Arc<Statistics>], _: &StatisticsArgs) -> EngineResult<Arc<Statistics>> {
-        Ok(Arc::new(Statistics::new_unknown(&self.schema()).with_num_rows(self.opened.rows)))
-    }
-
-    fn execute(&self, _: usize, _: Arc<TaskContext>) -> EngineResult<SendableRecordBatchStream> {
-        let (schema, pause) = (self.schema(), self.pause.clone());
-        let batches = (self.opened.start)().and_then(move |batch| {
-            let (schema, paused) = (schema.clone(), pause.as_ref().map(|pause| pause()));
-            async move {
-                futures::future::OptionFuture::from(paused).await;
-                let (_, arrays, rows) = batch.into_parts();
-                lakeglass_core::value::batch(&schema, arrays, rows)
-            }
-        });
-        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches.map_err(external).boxed())))
-    }
-}
-
-impl DisplayAs for Read {
-    fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
-    }
-}
-
-impl fmt::Debug for Read {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "Read: {}", self.opened.description)
+        Ok(Arc::new(Read::new(opened, self.schema.project(&columns)?.into(), self.context.options.clone())))
     }
 }
 

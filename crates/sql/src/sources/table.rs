@@ -7,12 +7,16 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use datafusion::common::stats::Precision;
 use datafusion::logical_expr::Expr;
+use futures::future::try_join;
+use futures::{StreamExt, TryStreamExt, stream};
 use lakeglass_core::prune::Predicate;
 use lakeglass_core::scan::{Plan, Request, Rows, Scan, address_column, virtual_columns};
 use lakeglass_core::{Column, Result, Table};
 
-use super::{Opened, Source, decode, pushdown};
+use super::{Extent, Hints, Opened, Pieces, Sample, Source, pushdown};
 use crate::session::Context;
+
+const SAMPLE_ROWS: u64 = 2048;
 
 pub(crate) struct LakeTable {
     pub table: Table,
@@ -24,6 +28,13 @@ pub(crate) struct LakeTable {
 impl LakeTable {
     pub fn new(table: Table, rows: Rows) -> Self {
         Self { table, rows, has_addresses: false }
+    }
+
+    fn request(&self, columns: &[usize], filters: &[Expr]) -> Request {
+        let (all, table) = (self.columns(), self.table.clone());
+        let parts = filters.iter().filter_map(|filter| pushdown::predicate(filter, &table.columns)).collect();
+        let columns = columns.iter().map(|at| all[*at].clone()).collect();
+        Request { table, columns, rows: self.rows, predicate: Predicate::And(parts), limit: None }
     }
 }
 
@@ -37,6 +48,10 @@ impl Source for LakeTable {
         pushdown::predicate(filter, &self.table.columns).is_some()
     }
 
+    fn skips_rows(&self) -> bool {
+        true
+    }
+
     async fn open(
         &self,
         context: &Arc<Context>,
@@ -44,16 +59,7 @@ impl Source for LakeTable {
         filters: &[Expr],
         limit: Option<usize>,
     ) -> Result<Opened> {
-        let all = self.columns();
-        let request = Request {
-            table: self.table.clone(),
-            columns: columns.iter().map(|at| all[*at].clone()).collect(),
-            rows: self.rows,
-            predicate: Predicate::And(
-                filters.iter().filter_map(|filter| pushdown::predicate(filter, &self.table.columns)).collect(),
-            ),
-            limit: limit.map(|limit| limit as u64),
-        };
+        let request = Request { limit: limit.map(|limit| limit as u64), ..self.request(columns, filters) };
         // An update needs every column, but often of few rows.
         let tests_first = self.has_addresses
             && columns.len() > request.predicate.conditions().len() + 3
@@ -64,10 +70,38 @@ impl Source for LakeTable {
             Some(Ok(rows)) => Precision::Exact(rows),
             _ => Precision::Inexact(scan.plan().most_rows().try_into().unwrap_or(usize::MAX)),
         };
-        let (description, threads) = (describe(scan.plan()), context.options.threads);
-        let start = move || decode(scan.pieces(), threads);
+        let (description, context) = (describe(scan.plan()), context.clone());
+        let start = move |hints| stream::once(pieces(scan.clone(), hints, context.clone())).try_flatten().boxed();
         Ok(Opened { description, rows, start: Box::new(start) })
     }
+
+    async fn extent(&self, context: &Arc<Context>) -> Result<Extent> {
+        let catalog = context.lake.catalog();
+        let (plan, bounds) =
+            try_join(Plan::new(catalog, self.request(&[], &[])), catalog.rough_bounds(&self.table)).await?;
+        Ok(Extent { rows: plan.most_rows(), bounds })
+    }
+
+    /// The first rows of the first file that the filters leave, which the query will need too.
+    async fn sample(&self, context: &Arc<Context>, columns: &[usize], filters: &[Expr]) -> Result<Option<Sample>> {
+        let mut plan = Plan::new(context.lake.catalog(), self.request(columns, filters)).await?;
+        let among = plan.most_rows();
+        plan.files.truncate(1);
+        (plan.request.predicate, plan.request.limit) = (Predicate::ALWAYS, Some(SAMPLE_ROWS));
+        let (scan, pages) = (Scan::new(&context.lake, plan), context.options.pages.clone());
+        let rows = scan.narrowed(Predicate::ALWAYS, Some(pages)).await?.batches().try_next().await?;
+        Ok(rows.map(|rows| Sample { rows, among }))
+    }
+}
+
+async fn pieces(scan: Arc<Scan>, hints: Hints, context: Arc<Context>) -> Result<Pieces> {
+    let Request { table, columns, .. } = &scan.plan().request;
+    let tests = hints.tests.into_iter().filter(|(at, _)| table.columns.contains(&columns[*at]));
+    let predicate = Predicate::And(tests.map(|(at, test)| Predicate::on(&columns[at], test)).collect());
+    let keeps_pages = context.options.keeps_pages || context.scans_of(table) > 1;
+    let narrower = scan.narrowed(predicate, keeps_pages.then(|| context.options.pages.clone())).await?;
+    context.replace_scan(&scan, &narrower);
+    Ok(narrower.sifted_pieces(hints.sieves.into()))
 }
 
 fn describe(plan: &Plan) -> String {

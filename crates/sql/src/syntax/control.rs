@@ -2,6 +2,7 @@
 
 use datafusion::sql::sqlparser::parser::Parser;
 use datafusion::sql::sqlparser::tokenizer::Token;
+use lakeglass_core::{Type, Value};
 
 use super::statement::{Attachment, Existing, StatementKind};
 use super::words::{Fault, Parsed, Words};
@@ -85,6 +86,11 @@ fn set(parser: &mut Parser, has_value: bool) -> Parsed<StatementKind> {
     let _ = parser.eat("global") || parser.eat("session");
     let name = if parser.eat("time zone") { "timezone".to_owned() } else { parser.name()?.to_lowercase() };
     let _ = parser.consume_token(&Token::Eq) || parser.eat("to");
+    if name == "enable_external_file_cache" {
+        let value = if has_value { literal(parser)? } else { "true".to_owned() };
+        let keeps = Value::parse(&value, &Type::Boolean).map_err(|error| refusal(parser, error))?;
+        return Ok(StatementKind::KeepPages(keeps == Value::Boolean(true)));
+    }
     let is_harmless = HARMLESS.contains(&name.as_str());
     if !is_harmless && name != "timezone" {
         let error = not_supported(format_args!("the setting {name}"));

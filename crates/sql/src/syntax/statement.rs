@@ -25,6 +25,8 @@ pub(crate) enum StatementKind {
     CopyTo(Box<ast::Query>, CopiedFile),
     /// What is changed, and how.
     Change(Path, Box<Change>),
+    /// `SET enable_external_file_cache`.
+    KeepPages(bool),
     /// One that asks for what is so already.
     Nothing,
 }

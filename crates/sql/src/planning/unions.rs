@@ -19,7 +19,7 @@ use datafusion::physical_plan::{
 };
 use futures::{StreamExt, TryStreamExt, stream};
 
-type Plan = Arc<dyn ExecutionPlan>;
+use super::Plan;
 
 pub(super) fn in_order(plan: Plan) -> Result<Plan> {
     let ordered = plan.transform_up(|step| {
