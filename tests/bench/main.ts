@@ -16,6 +16,7 @@ import { largeCatalog } from "./suites/large-catalog.ts";
 import { recordedScenarios } from "./suites/scenarios.ts";
 import { secondVisit } from "./suites/second-visit.ts";
 import { tpch } from "./suites/tpch.ts";
+import { visits } from "./suites/visits.ts";
 
 try {
   const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}`;
@@ -27,6 +28,7 @@ try {
   await duckdbCatalog();
   await largeCatalog();
   await tpch();
+  await visits();
   await hosts();
   await commits();
   await bulkWrites();
