@@ -125,7 +125,8 @@ fn wasm_bindgen(workspace: &Workspace) -> Result<()> {
 fn wasm_pack(workspace: &Workspace) -> Result<()> {
     let program = workspace.tool("wasm-pack");
     if !program.exists() {
-        cargo_install(workspace, "wasm-pack@0.15.2", &[])?;
+        // The lock file of 0.15.2 names a release of webpki-roots that cannot be had.
+        cargo_install(workspace, "wasm-pack@0.15.0", &[])?;
         // With an empty record of its last look for a newer version, it never looks again.
         fs::write(program.with_extension("stamp"), "")?;
     }
