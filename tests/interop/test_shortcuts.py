@@ -10,6 +10,7 @@ import pytest
 
 from tests.fixtures import duck
 from tests.interop import cli, differential
+from tests.interop.lakes import Lake
 
 SIZES = {"nothing": 0, "few": 9, "several": 300, "many": 4000, "most": 20000}
 KEYS = {
@@ -188,3 +189,14 @@ def test_few_rows_of_many_columns(tables: Path, table: str) -> None:
     queries += [f"FROM {table} ORDER BY {order}, id LIMIT 30 OFFSET 5" for order in orders]
     queries += [f"FROM {table} WHERE {test} ORDER BY price DESC, id LIMIT 20" for test in tests[:3]]
     check(tables, queries + queries[:3])
+
+
+def test_nothing_is_computed_for_rows_that_are_removed_first(lake: Lake) -> None:
+    lake.create("""CREATE TABLE few AS SELECT range AS id, -(0::DOUBLE) AS zero FROM range(200);
+        CREATE TABLE w AS SELECT i AS id, i % 10 <> 0 AS ok, if(ok, i::VARCHAR, 'x') AS s, if(ok, i, 5000000000) AS big,
+            i % 7 AS a, i % 11 AS b FROM range(110000) AS numbers(i)""")
+    assert lake.sql("FROM w WHERE s NOT LIKE 'x%' ORDER BY big::INTEGER DESC LIMIT 1")[0][0] == 109999
+    joins = "w JOIN (FROM w WHERE ok) USING (id) JOIN few ON few.id = w.s::INTEGER"
+    assert lake.sql(f"SELECT count(*) FROM {joins}") == [(180,)]
+    sums = "(sum(zero) OVER (PARTITION BY id % 4 ORDER BY id))::VARCHAR"
+    assert lake.sql(f"SELECT DISTINCT {sums} FROM few") == [("0.0",)]

@@ -181,7 +181,9 @@ fn sums<T: ArrowPrimitiveType>(values: &dyn Array, steps: &[Step], ty: &DataType
     let (values, mut sum) = (values.as_primitive::<T>(), None);
     let mut sums = PrimitiveArray::<T>::builder(values.len());
     for step in steps {
-        let addends = step.rows.clone().filter(|row| values.is_valid(*row)).map(|row| values.value(row));
+        let addends = step.rows.clone().filter(|row| values.is_valid(*row));
+        // A sum starts from 0, so that of -0.0 is 0.0.
+        let addends = addends.map(|row| T::Native::ZERO.add_wrapping(values.value(row)));
         sum = sum.filter(|_| !step.is_first).into_iter().chain(addends).reduce(T::Native::add_wrapping);
         step.rows.clone().for_each(|_| sums.append_option(sum));
     }

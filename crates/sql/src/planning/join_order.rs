@@ -7,7 +7,7 @@ use datafusion::common::{DFSchemaRef, NullEquality};
 use datafusion::error::Result;
 use datafusion::execution::session_state::SessionState;
 use datafusion::logical_expr::utils::split_conjunction_owned;
-use datafusion::logical_expr::{Expr, Join, JoinConstraint, JoinType, LogicalPlan, Projection};
+use datafusion::logical_expr::{Expr, ExprSchemable, Join, JoinConstraint, JoinType, LogicalPlan, Projection};
 use datafusion::optimizer::OptimizerRule;
 use datafusion::optimizer::optimize_projections::OptimizeProjections;
 
@@ -61,8 +61,17 @@ fn arranged(plan: LogicalPlan, sizes: &mut Sizes) -> Result<Part> {
 
 fn is_movable(plan: &LogicalPlan) -> bool {
     let LogicalPlan::Join(join) = plan else { return false };
-    matches!(join.join_type, JoinType::LeftSemi | JoinType::LeftAnti)
-        || (join.join_type == JoinType::Inner && join.null_equality == NullEquality::NullEqualsNothing)
+    let commutes = matches!(join.join_type, JoinType::LeftSemi | JoinType::LeftAnti)
+        || (join.join_type == JoinType::Inner && join.null_equality == NullEquality::NullEqualsNothing);
+    commutes && join.on.iter().all(|(left, right)| cannot_fail(left, &join.left) && cannot_fail(right, &join.right))
+}
+
+/// Any other key might fail on rows that an earlier join removes.
+fn cannot_fail(key: &Expr, side: &LogicalPlan) -> bool {
+    let Expr::Cast(cast) = key else { return key.try_as_col().is_some() };
+    let width =
+        |value: &Expr| value.get_type(side.schema()).ok().filter(|ty| ty.is_signed_integer())?.primitive_width();
+    cannot_fail(&cast.expr, side) && width(&cast.expr).is_some_and(|narrow| Some(narrow) <= width(key))
 }
 
 fn with_columns(Part { plan, size }: Part, schema: &DFSchemaRef) -> Result<Part> {

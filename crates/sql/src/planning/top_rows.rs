@@ -64,6 +64,13 @@ async fn is_large(scan: &TableScan) -> Result<bool> {
     })
 }
 
+/// As a part of that filter, the key would be computed for rows that it removes, and might fail on them.
+fn computes_beside_filter(keys: &LogicalPlan) -> Result<bool> {
+    let is_computed = |value: &Expr| value.clone().unalias().try_as_col().is_none();
+    Ok(keys.exists(|step| Ok(matches!(step, LogicalPlan::Filter(_))))?
+        && keys.exists(|step| Ok(matches!(step, LogicalPlan::Projection(own) if own.expr.iter().any(is_computed))))?)
+}
+
 /// `None` where it is not worth finding, or is NULL.
 async fn last_key(sort: &Sort, planner: &Planner) -> crate::error::Result<Option<ScalarValue>> {
     let key = &sort.expr[0];
@@ -74,6 +81,9 @@ async fn last_key(sort: &Sort, planner: &Planner) -> crate::error::Result<Option
         return Ok(None);
     }
     let keys = planner.state.optimize(&keys)?;
+    if computes_beside_filter(&keys)? {
+        return Ok(None);
+    }
     if table_of(&keys).is_none_or(|narrow| width(narrow) + MIN_SPARED_COLUMNS > width(table)) {
         return Ok(None);
     }
