@@ -34,7 +34,8 @@ const FEATURES = {
   },
   async scan(): Promise<Row[]> {
     let count = 0;
-    const onProgress = (batch: unknown): void => {
+    // The worker sends the next batch when this resolves.
+    const onProgress = async (batch: unknown): Promise<void> => {
       count += (batch as { length?: number }).length ?? 0;
     };
     await client.call({ op: "read", reading: { contents: { table: view }, offset: 0, arrow: true } }, { onProgress });
